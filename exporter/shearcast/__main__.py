@@ -1,0 +1,3 @@
+from shearcast.cli.main import main
+
+main(prog_name="shearcast")

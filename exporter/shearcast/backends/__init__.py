@@ -1,0 +1,1 @@
+"""Model -> files. Each format's module has `generate(model, options) -> Artifact`."""

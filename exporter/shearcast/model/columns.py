@@ -1,0 +1,124 @@
+"""What a model takes and gives."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import numpy as np
+
+from shearcast.model.arrays import Array, require
+
+
+class Status(IntEnum):
+    OK = 0
+    OUTSIDE = 1  # an input is outside its training range; the outputs are still the model's
+    REFUSED = 2  # the outputs are NaN
+
+
+def split_unit(heading: str) -> tuple[str, str]:
+    """'Depth [m]' -> ('Depth', 'm')."""
+    match = re.fullmatch(r"(.*\S)\s*\[([^\[\]]*)\]", heading.strip(), flags=re.DOTALL)
+    return (match[1], match[2].strip()) if match else (heading.strip(), "")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Column:
+    name: str
+    unit: str = ""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name} [{self.unit}]" if self.unit else self.name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Input(Column):
+    low: float
+    high: float
+    """The training range, ends included."""
+    allow_missing: bool = False
+    """Whether NaN is accepted: only when the model was trained with this input missing."""
+    missing_band: tuple[float, float] | None = None
+    """Values in here, ends included, reach the steps as NaN: a sentinel such as -999."""
+    floor: float | None = None
+    """Values at or below this are refused: the model takes their logarithm."""
+    categories: dict[str, int] = field(default_factory=dict)
+    """Label -> the code that stands for it in a row of numbers. Other codes are refused."""
+
+    def __post_init__(self) -> None:
+        where = f"input {self.name!r}"
+        limits = [self.low, self.high, *(self.missing_band or ()), self.floor or 0.0]
+        require(all(map(math.isfinite, limits)), f"{where} has a limit that is not finite")
+        require(self.low <= self.high, f"{where} has a range from {self.low} down to {self.high}")
+        codes = list(self.categories.values())
+        require(len(set(codes)) == len(codes), f"{where} gives two categories one code")
+        require(all(0 <= code < 2**24 for code in codes), f"{where} has a code outside 0 to 2^24")
+
+    def is_sentinel(self, values: Array) -> Array:
+        if self.missing_band is None:
+            return np.zeros(values.shape, dtype=bool)
+        return (values >= self.missing_band[0]) & (values <= self.missing_band[1])
+
+    def status(self, values: Array) -> Array:
+        if self.categories:
+            refused = ~np.isin(values, list(self.categories.values()))
+            outside = np.zeros(values.shape, dtype=bool)
+        else:
+            refused = ~np.isfinite(values)
+            outside = (values < self.low) | (values > self.high)
+        if self.floor is not None:
+            refused |= values <= self.floor
+        if self.allow_missing:
+            given = ~(np.isnan(values) | self.is_sentinel(values))
+            refused &= given
+            outside &= given
+        return np.maximum(refused * np.int8(Status.REFUSED), outside)
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A prediction interval. Each bound is gain * prediction + offset, so a log target has only gains."""
+
+    level: float
+    lower_gain: float = 1.0
+    lower_offset: float = 0.0
+    upper_gain: float = 1.0
+    upper_offset: float = 0.0
+
+    def __post_init__(self) -> None:
+        require(0 < self.level < 1, "an interval's level must lie between 0 and 1")
+        require(self.lower_gain > 0 and self.upper_gain > 0, "an interval's gains must be positive")
+        require(all(map(math.isfinite, vars(self).values())), "an interval holds NaN or infinity")
+
+    def bounds(self, predictions: Array) -> tuple[Array, Array]:
+        return (
+            predictions * self.lower_gain + self.lower_offset,
+            predictions * self.upper_gain + self.upper_offset,
+        )
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """Measured on rows that neither fitting nor selection saw, in the output's unit."""
+
+    r2: float
+    rmse: float
+    mae: float
+    baseline_rmse: float
+    """The RMSE of predicting the training mean."""
+    rows: int
+    method: str
+    """How the rows were held out, such as "5 folds grouped by project"."""
+    has_skill: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Output(Column):
+    magnitude: float
+    """The largest |prediction| on the training rows, which sets the tolerance."""
+    interval: Interval | None = None
+    accuracy: Accuracy | None = None
+
+    def __post_init__(self) -> None:
+        require(0 <= self.magnitude < math.inf, f"output {self.name!r} has no finite magnitude")
