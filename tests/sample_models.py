@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from shearcast.model import Dense, Forest, Input, Interval, Kernel, Map, Model, Output, Scale, Step
+from shearcast.conformance import probes
+from shearcast.model import Dense, Forest, Input, Interval, Kernel, Map, Model, Output, Probes, Scale, Step
 
 INPUTS = (
     Input(name="depth", unit="m", low=0.5, high=30.0),
@@ -181,3 +182,10 @@ BUILDERS = {
 @cache
 def sample(name):
     return BUILDERS[name]()
+
+
+@cache
+def probed(name):
+    """The sample with stored probes, as `convert` leaves a model."""
+    rows = probes.generate(sample(name))
+    return replace(sample(name), probes=Probes(rows, sample(name).evaluate(rows).values))

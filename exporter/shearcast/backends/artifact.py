@@ -1,13 +1,17 @@
 """What a back end is asked for, and what it hands back."""
 
+import re
 from dataclasses import dataclass
+
+from shearcast import boards
+from shearcast.errors import ShearcastError
 
 
 @dataclass(frozen=True)
 class Options:
     name: str = "model"
     """The stem of each file and the prefix of each C name: a valid identifier in C and Python."""
-    board: str = "stm32f103c8"
+    board: str = boards.DEFAULT_BOARD
     optimize: str | None = None
     """"speed" or "size" for the C; None takes the fastest form that fits `flash`."""
     flash: int | None = None
@@ -16,6 +20,24 @@ class Options:
     """Rows in the workbook's table."""
     onnx_input: str = "float32"
     """Or "float64"."""
+
+    def __post_init__(self) -> None:
+        boards.board(self.board)
+        for valid, problem in [
+            (re.fullmatch(r"[A-Za-z]\w*", self.name, re.ASCII), f"The name {self.name!r} is no identifier"),
+            (self.optimize in (None, "speed", "size"), f"optimize is {self.optimize!r}, not speed or size"),
+            (
+                self.flash is None or (type(self.flash) is int and self.flash > 0),
+                "flash must be bytes, above 0",
+            ),
+            (self.onnx_input in ("float32", "float64"), "onnx_input must be float32 or float64"),
+        ]:
+            if not valid:
+                raise ShearcastError(f"{problem}.")
+
+    @property
+    def flash_budget(self) -> int:
+        return self.flash or boards.board(self.board).flash_budget
 
 
 @dataclass(frozen=True)

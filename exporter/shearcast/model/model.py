@@ -129,8 +129,8 @@ class Model:
         """A Status for every cell."""
         return np.array([column.status(x) for column, x in zip(self.inputs, matrix.T, strict=True)]).T
 
-    def trace(self, matrix: Array) -> Array:
-        """Every numbered value for each row, with no check of the inputs."""
+    def trace(self, matrix: Array, stop: int | None = None) -> Array:
+        """Every numbered value for each row, or those below `stop`, with no check of the inputs."""
         values = np.empty((len(matrix), self.value_count), order="F")
         values[:, : len(self.inputs)] = matrix
         for index, column in enumerate(self.inputs):
@@ -138,8 +138,10 @@ class Model:
                 values[column.is_sentinel(values[:, index]), index] = np.nan
         with np.errstate(all="ignore"):
             for step, writes in self.wiring():
+                if stop is not None and writes.start >= stop:
+                    break
                 values[:, writes.start : writes.stop] = step.stage.apply(values[:, step.reads])
-        return values
+        return values[:, :stop]
 
     @cached_property
     def _block_rows(self) -> int:

@@ -1,0 +1,73 @@
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from shearcast.model import Output, Stage
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL")
+def info(model_file: str) -> None:
+    """Show a model's inputs, outputs, accuracy and origin."""
+    from shearcast.backends.text import cautions, describe_input, one_line, summary
+    from shearcast.cli.console import say, show_table
+    from shearcast.model import load
+
+    model = load(model_file)
+    for line in cautions(model):
+        say(line, "bold red")
+    for line in summary(model)[:-1]:
+        say(line)
+    say()
+    inputs = [
+        [one_line(column.name), one_line(column.unit), describe_input(column)] for column in model.inputs
+    ]
+    show_table(["Input", "Unit", "Training range"], inputs)
+    say()
+    outputs = [[one_line(column.name), one_line(column.unit), _interval(column)] for column in model.outputs]
+    show_table(["Output", "Unit", "Prediction interval"], outputs)
+    say()
+    say(f"Steps: {', '.join(_stage(step.stage) for step in model.steps)}")
+    for key, value in model.provenance.items():
+        if key not in ("description", "cautions", "holds_training_rows"):
+            say(one_line(f"{key.replace('_', ' ').capitalize()}: {_plain(value)}"))
+    say(f"Stored probes: {len(model.probes.rows) if model.probes else 0:,}")
+    say(f"Fingerprint: {model.fingerprint}")
+
+
+def _interval(output: "Output") -> str:
+    interval = output.interval
+    if interval is None:
+        return "none"
+    ends = [(interval.lower_gain, interval.lower_offset), (interval.upper_gain, interval.upper_offset)]
+    lower, upper = (
+        (f"{g:.3g} x " if g != 1 else "") + "prediction" + (f" {o:+.3g}" if o else "") for g, o in ends
+    )
+    return f"{interval.level:.0%}: {lower} to {upper}"
+
+
+def _stage(stage: "Stage") -> str:
+    from shearcast.model import Dense, Forest, Kernel, Map
+
+    match stage:
+        case Forest():
+            return f"{len(stage.roots):,} trees of {len(stage.feature):,} nodes"
+        case Kernel():
+            return f"RBF kernel of {len(stage.vectors):,} vectors"
+        case Dense():
+            return f"dense {stage.width_in} to {stage.width_out}"
+        case Map():
+            return stage.function
+    return "scale"
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, dict):
+        parts = (
+            f"{k} ({_plain(v)})" if isinstance(v, dict) else f"{k} {_plain(v)}" for k, v in value.items()
+        )
+        return ", ".join(parts)
+    if isinstance(value, list):
+        return "; ".join(map(_plain, value))
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
