@@ -1,0 +1,46 @@
+"""The smooth stages as plain tensor operators, which are faster than those of ai.onnx.ml and have a double form."""
+
+import numpy as np
+
+from shearcast.backends.onnx.graph import Graph
+from shearcast.model import Dense, Kernel, Map, Scale
+
+_OPERATORS = {"tanh": "Tanh", "logistic": "Sigmoid", "relu": "Relu", "exp": "Exp"}
+
+
+def scale(graph: Graph, stage: Scale, x: str) -> str:
+    if stage.fill is not None:
+        x = graph.add("Where", graph.add("IsNaN", x), graph.column("fill", stage.fill), x)
+    scaled = graph.add("Mul", x, graph.column("gain", stage.gain))
+    return graph.add("Add", scaled, graph.column("offset", stage.offset))
+
+
+def function(graph: Graph, stage: Map, x: str) -> str:
+    if stage.function == "log":
+        logs = graph.add("Log", x)
+        return graph.add("Add", logs, graph.add("Sub", logs, logs))  # NaN at zero, as below it
+    if stage.function == "signed_square":
+        return graph.add("Mul", x, graph.add("Abs", x))
+    if stage.function == "power":
+        power = x
+        for bit in f"{stage.degree:b}"[1:]:
+            power = graph.add("Mul", power, power)
+            power = graph.add("Mul", power, x) if bit == "1" else power
+        return power if stage.degree > 1 else graph.add("Identity", x)
+    return graph.add(_OPERATORS[stage.function], x)
+
+
+def dense(graph: Graph, stage: Dense, x: str) -> str:
+    return graph.product(graph.constant("weights", stage.weights.T), x, graph.column("bias", stage.bias))
+
+
+def kernel(graph: Graph, stage: Kernel, x: str) -> str:
+    """-gamma |x - v|^2 = 2 gamma v.x - gamma |x|^2 - gamma |v|^2, which is one matrix product."""
+    centre = stage.vectors.mean(axis=0)  # keeps the expanded square from cancelling
+    vectors = stage.vectors - centre
+    x = graph.add("Sub", x, graph.column("centre", centre))
+    squares = graph.product(graph.constant("ones", np.ones((1, stage.width_in))), graph.add("Mul", x, x))
+    ones = graph.add("Expand", graph.constant("one", 1.0), graph.add("Shape", squares))
+    terms = np.column_stack([2 * vectors, -np.ones(len(vectors)), -(vectors * vectors).sum(axis=1)])
+    exponents = graph.product(graph.constant("vectors", stage.gamma * terms), graph.stack([x, squares, ones]))
+    return dense(graph, Dense(stage.weights, stage.bias), graph.add("Exp", exponents))
