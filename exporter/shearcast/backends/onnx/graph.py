@@ -23,7 +23,7 @@ class Precision(Enum):
 
 
 class Graph:
-    """Tensors are [values, N]: picking a value is then one copy, and every operator runs along the long axis."""
+    """Tensors are [values, N]: picking a value is one copy, and each operator runs along the long axis."""
 
     def __init__(self, precision: Precision) -> None:
         self.precision = precision

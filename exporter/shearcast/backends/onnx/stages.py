@@ -1,4 +1,4 @@
-"""The smooth stages as plain tensor operators, which are faster than those of ai.onnx.ml and have a double form."""
+"""The smooth stages as tensor operators: those of ai.onnx.ml are slower and have no double form."""
 
 import numpy as np
 

@@ -38,8 +38,12 @@ def run(folder: Path, options: Options, model: Model, rows: Array) -> Run:
 
 def _as_typed(column: Input, values: Array) -> list[Any]:
     """The arguments a user would pass: a category by its label."""
+    if not column.categories:
+        return values.tolist()
     labels = {code: label for label, code in column.categories.items()}
-    return [labels.get(value, value) for value in values.tolist()]
+    unknown = max(column.categories, key=len) + "?"
+    is_gap = np.isnan(values) | column.is_sentinel(values)
+    return [labels.get(x, x if gap else unknown) for x, gap in zip(values.tolist(), is_gap, strict=True)]
 
 
 def _call(path: Path, rows: list[tuple[Any, ...]]) -> list[Any]:
