@@ -1,0 +1,118 @@
+"""The user's estimators and rows: which column is which, and how to ask for a prediction."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from shearcast.errors import ShearcastError
+from shearcast.importers.composites import first_step
+from shearcast.model import Array, split_unit
+
+
+def with_estimator_interface(estimator: Any, missing: float | None) -> Any:
+    if is_booster(estimator, "xgboost"):
+        from shearcast.importers import xgboost
+
+        return xgboost.BareBooster(estimator, np.nan if missing is None else missing)
+    if missing is not None:
+        raise ShearcastError("`missing` (--missing) is only for an XGBoost Booster or model file.")
+    if is_booster(estimator, "lightgbm"):
+        from shearcast.importers import lightgbm
+
+        return lightgbm.BareBooster(estimator)
+    return estimator
+
+
+def is_booster(estimator: Any, library: str) -> bool:
+    return library in sys.modules and isinstance(estimator, sys.modules[library].Booster)
+
+
+def column_names(estimator: Any) -> list[str] | None:
+    """The names it was fitted with."""
+    names = getattr(first_step(estimator), "feature_names_in_", None)
+    # LightGBM makes up these for an array.
+    if names is None or list(names) == [f"Column_{index}" for index in range(len(names))]:
+        return None
+    return [str(name) for name in names]
+
+
+def column_count(estimator: Any) -> int | None:
+    return getattr(first_step(estimator), "n_features_in_", None)
+
+
+def as_table(rows: Any) -> pd.DataFrame:
+    if isinstance(rows, pd.DataFrame):
+        table = rows
+    elif hasattr(rows, "columns"):
+        table = pd.DataFrame({name: np.asarray(rows[name]) for name in rows.columns})
+    else:
+        cells = rows.toarray() if sparse.issparse(rows) else rows
+        cells = cells if isinstance(cells, np.ndarray) else np.array(cells, dtype=object)
+        if cells.ndim != 2:
+            raise ShearcastError(f"X must be a table with a row for each sample, not of shape {cells.shape}.")
+        table = pd.DataFrame(cells).infer_objects()
+    if table.empty:
+        raise ShearcastError("X is empty. It must hold the rows that the model was trained on.")
+    return table
+
+
+def position_of(name: str, headings: Sequence[str]) -> int:
+    """XGBoost allows no unit in brackets, and LightGBM writes a space as an underscore."""
+
+    def loose(heading: str) -> str:
+        return split_unit(heading)[0].replace(" ", "_")
+
+    found = [index for index, heading in enumerate(headings) if heading == name]
+    found = found or [index for index, heading in enumerate(headings) if loose(heading) == loose(name)]
+    if len(found) != 1:
+        raise ShearcastError(
+            f"The model needs exactly one column named {name!r}. The rows have: {', '.join(headings)}."
+        )
+    units = split_unit(name)[1], split_unit(headings[found[0]])[1]
+    if all(units) and units[0] != units[1]:
+        raise ShearcastError(
+            f"Column {split_unit(name)[0]!r} is in {units[1]}, but the model needs {units[0]}."
+        )
+    return found[0]
+
+
+@dataclass(frozen=True)
+class Original:
+    """An estimator, and where its columns are in the user's table."""
+
+    estimator: Any
+    names: list[str] | None
+    positions: list[int]
+
+    @classmethod
+    def on(cls, estimator: Any, width: int, headings: list[str] | None) -> "Original":
+        names, count = column_names(estimator), column_count(estimator)
+        if names and headings:
+            return cls(estimator, names, [position_of(name, headings) for name in names])
+        if count not in (None, width):
+            raise ShearcastError(
+                f"{type(estimator).__name__} takes {count} columns, but the rows have {width}."
+                + " It was fitted without names, so give exactly its columns, in order." * (not names)
+            )
+        return cls(estimator, names, list(range(width)))
+
+    def predict(self, columns: dict[int, Any]) -> Array:
+        """[rows, outputs], from each column of the table by its position."""
+        table = pd.DataFrame({index: columns[position] for index, position in enumerate(self.positions)})
+        if self.names:
+            table.columns = self.names
+        plain = not self.names and all(dtype == np.float64 for dtype in table.dtypes)
+        try:
+            with warnings.catch_warnings(), np.errstate(all="ignore"):
+                warnings.simplefilter("ignore")
+                answers = self.estimator.predict(np.array(table, order="C") if plain else table)
+        except Exception as error:
+            name = type(self.estimator).__name__
+            raise ShearcastError(f"{name}.predict failed on the rows it was given: {error}") from error
+        return np.asarray(answers, dtype=float).reshape(len(table), -1)
