@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from shearcast.model.arrays import Array, require, set_array
+from shearcast.model.descent import Descent
 
 LEAF = -1
 
@@ -108,14 +109,9 @@ class Forest:
             left = np.where(sets >= 0, np.isin(sets * 2**24 + x, self._set_members), left)
         return np.where(np.isnan(x), self.missing_left[nodes], left)
 
+    @cached_property
+    def _descent(self) -> Descent:
+        return Descent(self)
+
     def apply(self, x: Array) -> Array:
-        total = np.full(len(x), self.base)
-        rows = np.repeat(np.arange(len(x)), len(self.roots))
-        nodes = np.tile(self.roots, len(x))
-        while nodes.size:
-            done = self.feature[nodes] == LEAF
-            total += np.bincount(rows[done], self.value[nodes[done]], len(x))
-            rows, nodes = rows[~done], nodes[~done]
-            left = self.goes_left(nodes, x[rows, self.feature[nodes]])
-            nodes = np.where(left, self.left[nodes], self.right[nodes])
-        return total[:, None]
+        return (self.base + self._descent.total(x))[:, None]
