@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import xgboost
 from sklearn import ensemble, linear_model, svm, tree
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.cross_decomposition import PLSRegression
@@ -275,6 +276,12 @@ CASES = {
     "lightgbm_soil": ("soil_gaps", lgbm),
 }
 
+if tuple(map(int, xgboost.__version__.split(".")[:2])) >= (3, 4):
+    CASES["xgboost_expectiles"] = (
+        "plain",
+        lambda: xgb(objective="reg:expectileerror", expectile_alpha=[0.1, 0.5, 0.9]),
+    )
+
 
 @cache
 def fitted(name):
@@ -282,5 +289,7 @@ def fitted(name):
     kind, make = CASES[name]
     X, y = table(kind, rows=60 if name.startswith("kernel_ridge") else 400)
     options = {"eval_set": [table(kind, seed=1)]} if name.endswith("_stopped") else {}
+    if name == "xgboost_stopped":
+        options["verbose"] = False
     with warnings.catch_warnings(action="ignore"):
         return make().fit(X, y, **options), X

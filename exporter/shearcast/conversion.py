@@ -1,8 +1,8 @@
 """A fitted estimator or a model file to a Model that has been checked against it."""
 
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,18 +10,57 @@ import pandas as pd
 
 from shearcast.conformance import probes
 from shearcast.errors import DisagreementError, ShearcastError
-from shearcast.importers import tracing
-from shearcast.importers.composites import final_regressors
-from shearcast.importers.features import Feature, new_source, settle
+from shearcast.files import PathLike
+from shearcast.importers import saved
+from shearcast.importers.description import provenance_of
+from shearcast.importers.features import new_source, settle
+from shearcast.importers.headings import input_headings, output_headings
 from shearcast.importers.lowering import lower
-from shearcast.importers.original import Original, as_table, is_booster, with_estimator_interface
-from shearcast.importers.regressors import keeps_training_rows
+from shearcast.importers.original import (
+    Original,
+    as_table,
+    columns_wanted,
+    is_booster,
+    refuse_likely_sentinels,
+    with_estimator_interface,
+)
 from shearcast.importers.signals import Signal, upstream
-from shearcast.model import Array, Forest, Kernel, Model, Output, Probes, Status, split_unit
+from shearcast.importers.tracing import predict
+from shearcast.importers.weights import PublishedNetwork
+from shearcast.model import Array, Model, Output, Probes, Status, split_unit
 from shearcast.model.numbers import FLOAT32, SPREADSHEET
 
+RowSupplier = Callable[[list[str] | None, int, list[str]], pd.DataFrame]
+"""Given the inputs' names if the file has them, their number, and the names of the categorical ones."""
+
 _TRAINING_PROBES = 2000
-_USUAL_SENTINELS = (-999, -9999, -99999)
+
+
+def open_model(
+    path: PathLike,
+    *,
+    rows: RowSupplier | None = None,
+    allow_pickle: bool = False,
+    outputs: Sequence[str] | None = None,
+    missing: float | None = None,
+) -> Model:
+    """Open a model.json, a weight file, a saved XGBoost or LightGBM model, a skops file or a pickle.
+
+    All but the first two need their training rows. `outputs` and `missing` are as for `convert`.
+    """
+    found = saved.read(Path(path), allow_pickle=allow_pickle)
+    if isinstance(found, Model):
+        if outputs or missing is not None:
+            raise ShearcastError(f"{path} is a finished model, so --output and --missing do not apply to it.")
+        return found
+    if isinstance(found, PublishedNetwork):
+        names = [column.heading for column in found.inputs]
+        table = found.rows(rows(names, len(names), []) if rows else None)
+        return convert(found, table, outputs=outputs or [c.heading for c in found.outputs], missing=missing)
+    wanted = columns_wanted(with_estimator_interface(found, missing))
+    if rows is None:
+        raise ShearcastError(f"{path} does not hold its inputs' ranges. Give its training table with --data.")
+    return convert(found, rows(*wanted), outputs=outputs or None, missing=missing)
 
 
 def convert(
@@ -39,138 +78,61 @@ def convert(
     that marked a gap for an XGBoost Booster, which does not record it.
     """
     estimators = list(estimator) if isinstance(estimator, list | tuple) else [estimator]
+    if not estimators:
+        raise ShearcastError("The list of estimators is empty.")
     table = as_table(X)
-    named = hasattr(X, "columns") and not all(isinstance(name, int) for name in table.columns)
-    headings = [str(name) for name in table.columns] if named else None
+    named = not all(isinstance(name, int) for name in table.columns)
+    own_headings = [str(name) for name in table.columns] if named else None
     originals = [
-        Original.on(with_estimator_interface(each, missing), table.shape[1], headings) for each in estimators
+        Original.on(with_estimator_interface(each, missing), table.shape[1], own_headings)
+        for each in estimators
     ]
-    heading_at = _input_headings(originals, headings, inputs)
-    cells = {position: table.iloc[:, position] for position in heading_at}
+    # Everything about a column is kept under its position in the table.
+    headings = input_headings(originals, own_headings, inputs)
+    cells = {p: table.iloc[:, p] for p in headings}
     if missing is None and any(is_booster(each, "xgboost") for each in estimators):
-        _refuse_likely_sentinels(cells, heading_at)
+        refuse_likely_sentinels(cells, headings)
 
-    sources = {p: new_source(split_unit(heading_at[p])[0], cells[p]) for p in heading_at}
+    sources = {p: new_source(split_unit(headings[p])[0], cells[p]) for p in headings}
     results = [
         result
         for original in originals
-        for result in tracing.predict(original.estimator, [Signal(sources[p]) for p in original.positions])
+        for result in predict(original.estimator, [Signal(sources[p]) for p in original.positions])
     ]
     signals = upstream(results)[1]
     uses = {p: [signal for signal in signals if signal.origin is sources[p]] for p in sources}
-    features = {p: settle(sources[p], heading_at[p], cells[p], uses[p]) for p in sources}
-    # A column that the estimator drops is no input, unless its position is all that identifies the others.
-    kept = [p for p in sources if uses[p] or not named]
-    steps, numbers = lower(results, {sources[p]: features[p] for p in kept})
+    # A column that the estimator drops is no input, unless positions are all that identify the others.
+    features = {
+        p: settle(sources[p], headings[p], cells[p], uses[p]) for p in sources if uses[p] or not named
+    }
+    steps, numbers = lower(results, {sources[p]: feature for p, feature in features.items()})
 
     def ask(rows: Array) -> Array:
-        return _answers(originals, features, dict(zip(kept, rows.T, strict=True)))
+        columns = {p: features[p].for_estimator(values) for p, values in zip(features, rows.T, strict=True)}
+        dropped = {p: cells[p].array[np.arange(len(rows)) % len(table)] for p in cells if p not in features}
+        return np.hstack([original.predict(columns | dropped) for original in originals])
 
-    training_rows = np.column_stack([features[p].values for p in kept])
-    answers = _training_answers(ask, training_rows, len(results))
+    training_rows = np.column_stack([feature.values for feature in features.values()])
+    answers = ask(training_rows)
     model = Model(
-        inputs=tuple(features[p].input for p in kept),
-        outputs=_outputs(outputs, np.abs(answers).max(axis=0)),
+        inputs=tuple(feature.input for feature in features.values()),
+        outputs=_outputs(output_headings(outputs, len(results)), answers),
         steps=steps,
         results=numbers,
+        provenance=provenance_of([original.estimator for original in originals], steps),
     )
-    model = replace(model, provenance=_provenance(model, [original.estimator for original in originals]))
     return _checked(model, ask, Probes(training_rows, answers))
 
 
-def _input_headings(
-    originals: list[Original], headings: list[str] | None, given: Sequence[str] | None
-) -> dict[int, str]:
-    """The heading of each column that is read, by its position in the table, in the estimators' order."""
-    found: dict[int, str] = {}
-    for original in originals:
-        for index, position in enumerate(original.positions):
-            own = original.names[index] if original.names else f"x{position}"
-            has_unit = original.names and split_unit(own)[1]
-            found.setdefault(position, headings[position] if headings and not has_unit else own)
-    if given is None:
-        return found
-    given = _headings("inputs", given, len(found))
-    by_name = {split_unit(heading)[0]: heading for heading in given}
-    names = [split_unit(heading)[0] for heading in found.values()]
-    if set(by_name) == set(names):
-        given = [by_name[name] for name in names]
-    for name, heading in zip(names, given, strict=True):
-        if name in by_name and by_name[name] != heading:
-            raise ShearcastError(f"`inputs` must follow the model's order, which is: {', '.join(names)}.")
-    return dict(zip(found, given, strict=True))
-
-
-def _headings(kind: str, given: Sequence[str], count: int) -> list[str]:
-    headings = [given] if isinstance(given, str) else [str(heading) for heading in given]
-    if len(headings) != count:
-        raise ShearcastError(f"The model has {count} {kind}, but {len(headings)} names were given for them.")
-    return headings
-
-
-def _outputs(given: Sequence[str] | None, magnitudes: Array) -> tuple[Output, ...]:
-    count = len(magnitudes)
-    default = ["y"] if count == 1 else [f"y{index}" for index in range(count)]
-    columns = map(split_unit, default if given is None else _headings("outputs", given, count))
-    return tuple(
-        Output(name=name, unit=unit, magnitude=float(magnitude))
-        for (name, unit), magnitude in zip(columns, magnitudes, strict=True)
-    )
-
-
-def _refuse_likely_sentinels(cells: dict[int, pd.Series], headings: dict[int, str]) -> None:
-    for position, column in cells.items():
-        for value in column[column.isin(_USUAL_SENTINELS)].head(1):
-            raise ShearcastError(
-                f"Column {headings[position]!r} holds {value:g}, and an XGBoost Booster or file does not record "
-                f"whether that marked a gap. Give missing={value:g} (--missing {value:g}) if it did, else nan."
-            )
-
-
-def _answers(originals: list[Original], features: dict[int, Feature], values: dict[int, Array]) -> Array:
-    count = len(next(iter(values.values())))
-    columns = {
-        position: feature.for_estimator(values.get(position, np.resize(feature.values, count)))
-        for position, feature in features.items()
-    }
-    return np.hstack([original.predict(columns) for original in originals])
-
-
-def _training_answers(ask: Callable[[Array], Array], rows: Array, width: int) -> Array:
-    answers = ask(rows)
-    if answers.shape[1] != width:
-        raise DisagreementError(f"The estimator gives {answers.shape[1]} outputs, but is built for {width}.")
+def _outputs(headings: list[str], answers: Array) -> tuple[Output, ...]:
+    if answers.shape[1] != len(headings):
+        raise DisagreementError(f"The estimator gives {answers.shape[1]} outputs, not {len(headings)}.")
     for row in np.flatnonzero(~np.isfinite(answers).all(axis=1))[:1]:
         raise ShearcastError(f"The estimator predicts {answers[row]} for row {row} of its training rows.")
-    return answers
-
-
-def _provenance(model: Model, estimators: list[Any]) -> dict[str, Any]:
-    finals = [final for estimator in estimators for final in final_regressors(estimator)]
-    finals = [getattr(final, "booster", final) if hasattr(final, "bare") else final for final in finals]
-    stages = [step.stage for step in model.steps]
-    counts = {
-        "tree": sum(len(stage.roots) for stage in stages if isinstance(stage, Forest)),
-        "support vector": sum(len(stage.vectors) for stage in stages if isinstance(stage, Kernel)),
-    }
-    names = " + ".join(dict.fromkeys(type(final).__name__ for final in finals))
-    sizes = [f"{count:,} {what}{'s' * (count > 1)}" for what, count in counts.items() if count]
-    packages = {kind.__module__.partition(".")[0] for final in finals for kind in type(final).__mro__}
-    provenance: dict[str, Any] = {
-        "description": ", ".join([names, *sizes]),
-        "libraries": {
-            name: sys.modules[package].__version__
-            for package, name in [
-                ("sklearn", "scikit-learn"),
-                ("xgboost", "xgboost"),
-                ("lightgbm", "lightgbm"),
-            ]
-            if package in packages
-        },
-    }
-    if counts["support vector"] or any(map(keeps_training_rows, finals)):
-        provenance["holds_training_rows"] = True
-    return provenance
+    return tuple(
+        Output(name=name, unit=unit, magnitude=float(np.abs(values).max()))
+        for (name, unit), values in zip(map(split_unit, headings), answers.T, strict=True)
+    )
 
 
 def _checked(model: Model, ask: Callable[[Array], Array], training: Probes) -> Model:

@@ -12,8 +12,7 @@ from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import Pipeline
 
 from shearcast.importers import tracing
-from shearcast.importers.signals import Signals, affine, through
-from shearcast.model import Dense
+from shearcast.importers.signals import Signals, affine, through, unbiased
 
 
 def final_regressors(estimator: Any) -> list[Any]:
@@ -91,7 +90,7 @@ def _side_by_side(estimator: Any, signals: Signals) -> Signals:
 def _vote(vote: VotingRegressor, signals: Signals) -> Signals:
     given = np.ones(len(vote.estimators)) if vote.weights is None else np.array(vote.weights, dtype=float)
     weights = given[[member != "drop" for _, member in vote.estimators]]
-    return through(_side_by_side(vote, signals), Dense(weights[:, None] / weights.sum(), np.zeros(1)))
+    return through(_side_by_side(vote, signals), unbiased(weights[:, None] / weights.sum()))
 
 
 @tracing.regressor.register(BaseSearchCV)

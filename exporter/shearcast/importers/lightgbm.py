@@ -15,18 +15,18 @@ from shearcast.importers.signals import (
     Source,
     as_category,
     pandas_codes,
+    softplus,
     through,
 )
 from shearcast.importers.tracing import refuse, regressor
 from shearcast.importers.trees import Tree, set_bits, summed
-from shearcast.model import Array, Map, Scale, Stage
+from shearcast.model import Array, Map
 
-_EXP = Map("exp", 1)
-_LINKS: dict[str, list[Stage]] = {
-    **{name: [] for name in ("regression", "regression_l1", "huber", "fair", "quantile", "mape", "custom")},
-    **{name: [_EXP] for name in ("poisson", "gamma", "tweedie")},
-    "cross_entropy": [Map("logistic", 1)],
-    "cross_entropy_lambda": [_EXP, Scale(np.ones(1), np.ones(1)), Map("log", 1)],
+_LINKS = {
+    **dict.fromkeys(["regression", "regression_l1", "huber", "fair", "quantile", "mape", "custom"]),
+    **dict.fromkeys(["poisson", "gamma", "tweedie"], "exp"),
+    "cross_entropy": "logistic",
+    "cross_entropy_lambda": "softplus",
 }
 _SMALLEST = float(np.float32(1e-35))
 _TINY_IS_ZERO = Curve(lambda x: np.where(np.abs(x) <= _SMALLEST, 0.0, x))
@@ -35,7 +35,7 @@ _ON_CATEGORIES, _DEFAULT_LEFT, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 2, 4, 8
 
 
 @dataclass(frozen=True)
-class BareBooster:
+class LightGBMBooster:
     """A Booster with an estimator's interface."""
 
     booster: lightgbm.Booster
@@ -53,8 +53,8 @@ class BareBooster:
 
 
 @regressor.register
-def _traced(estimator: lightgbm.LGBMModel | BareBooster, signals: Signals) -> Signals:
-    booster = estimator.booster if isinstance(estimator, BareBooster) else estimator.booster_
+def _traced(estimator: lightgbm.LGBMModel | LightGBMBooster, signals: Signals) -> Signals:
+    booster = estimator.booster if isinstance(estimator, LightGBMBooster) else estimator.booster_
     # Like predict, this stops at the best iteration.
     text = booster.model_to_string().partition("\nend of trees")[0]
     header, *blocks = (
@@ -62,8 +62,8 @@ def _traced(estimator: lightgbm.LGBMModel | BareBooster, signals: Signals) -> Si
     )
     objective, *flags = header.get("objective", "custom").split()
     if objective not in _LINKS:
-        kind = "a classifier" if objective.startswith(("binary", "multiclass")) else "a model"
-        refuse(f"LightGBM's objective={objective!r}, {kind} of that kind")
+        kind = "classifier" if objective.startswith(("binary", "multiclass")) else "model"
+        refuse(f"a LightGBM {kind} with objective={objective!r}")
     if any(block.get("is_linear") == "1" for block in blocks):
         refuse("a LightGBM model with linear_tree=True")
 
@@ -84,7 +84,10 @@ def _traced(estimator: lightgbm.LGBMModel | BareBooster, signals: Signals) -> Si
 
     weight = 1 / len(blocks) if "average_output" in header else 1.0
     total = summed([_tree(block, weight) for block in blocks], signals)
-    return through(total, *([Map("signed_square", 1)] if "sqrt" in flags else _LINKS[objective]))
+    link = "signed_square" if "sqrt" in flags else _LINKS[objective]
+    if link == "softplus":
+        return [softplus(total[0])]
+    return through(total, Map(link, 1)) if link else total
 
 
 def _coded(signals: Signals, booster: lightgbm.Booster, on_categories: list[bool]) -> Signals:

@@ -12,20 +12,24 @@ from scipy import sparse
 
 from shearcast.errors import ShearcastError
 from shearcast.importers.composites import first_step
+from shearcast.importers.signals import Signal, Source
+from shearcast.importers.tracing import predict
 from shearcast.model import Array, split_unit
+
+_USUAL_SENTINELS = (-999, -9999, -99999)
 
 
 def with_estimator_interface(estimator: Any, missing: float | None) -> Any:
     if is_booster(estimator, "xgboost"):
         from shearcast.importers import xgboost
 
-        return xgboost.BareBooster(estimator, np.nan if missing is None else missing)
+        return xgboost.XGBoostBooster(estimator, np.nan if missing is None else missing)
     if missing is not None:
         raise ShearcastError("`missing` (--missing) is only for an XGBoost Booster or model file.")
     if is_booster(estimator, "lightgbm"):
         from shearcast.importers import lightgbm
 
-        return lightgbm.BareBooster(estimator)
+        return lightgbm.LightGBMBooster(estimator)
     return estimator
 
 
@@ -44,6 +48,26 @@ def column_names(estimator: Any) -> list[str] | None:
 
 def column_count(estimator: Any) -> int | None:
     return getattr(first_step(estimator), "n_features_in_", None)
+
+
+def columns_wanted(estimator: Any) -> tuple[list[str] | None, int, list[str]]:
+    """Its columns' names, their number, and the names of those that hold categories."""
+    names, count = column_names(estimator), column_count(estimator)
+    if not count:
+        predict(estimator, [])  # says why, if it is unfitted or no regressor
+        raise ShearcastError(f"{type(estimator).__name__} does not say how many columns it takes.")
+    sources = [Source(name) for name in names or [f"x{index}" for index in range(count)]]
+    predict(estimator, [Signal(source) for source in sources])
+    return names, count, [source.name for source in sources if source.categorical and names]
+
+
+def refuse_likely_sentinels(cells: dict[int, pd.Series], headings: dict[int, str]) -> None:
+    for position, column in cells.items():
+        for value in column[column.isin(_USUAL_SENTINELS)].head(1):
+            raise ShearcastError(
+                f"Column {headings[position]!r} holds {value:g}. An XGBoost Booster or file does not record "
+                f"whether that marked a gap: give missing={value:g} (--missing {value:g}) if so, else nan."
+            )
 
 
 def as_table(rows: Any) -> pd.DataFrame:

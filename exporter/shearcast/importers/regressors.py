@@ -20,7 +20,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.svm import SVR, NuSVR
 from sklearn.tree import DecisionTreeRegressor
 
-from shearcast.importers.signals import TO_FLOAT32, Signals, through
+from shearcast.importers.signals import TO_FLOAT32, Signals, through, unbiased
 from shearcast.importers.tracing import predict, refuse, regressor, transform
 from shearcast.importers.trees import Tree, set_bits, summed
 from shearcast.model import Array, Dense, Kernel, Map
@@ -141,7 +141,7 @@ def _boosted_trees(boosting: GradientBoostingRegressor, signals: Signals) -> Sig
     if start == "zero" or isinstance(start, DummyRegressor):
         total = summed(trees, signals, 0.0 if start == "zero" else start.constant_.item())
     else:
-        total = through(predict(start, signals) + summed(trees, signals), Dense(np.ones((2, 1)), np.zeros(1)))
+        total = through(predict(start, signals) + summed(trees, signals), unbiased([[1], [1]]))
     return _linked(total, boosting._loss.link)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from shearcast.errors import ShearcastError, UnsupportedError
-from shearcast.model import Array, Forest, Map, Scale, Stage
+from shearcast.model import Array, Dense, Forest, Map, Scale, Stage
 from shearcast.model.stages import FUNCTIONS
 
 
@@ -98,7 +98,7 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """A stage that reads signals. A Forest's splits here are still on the signals, as its library has them."""
+    """A stage that reads signals. A Forest's splits are still as its library has them."""
 
     stage: Stage
     reads: tuple["Signal", ...]
@@ -173,6 +173,18 @@ def through(signals: Signals, *stages: Stage) -> Signals:
             node = Node(stage, tuple(signals))
             signals = [Signal(Result(node, column)) for column in range(stage.width_out)]
     return signals
+
+
+def unbiased(weights: Any) -> Dense:
+    return Dense(weights, np.zeros(len(weights[0])))
+
+
+def softplus(signal: Signal) -> Signal:
+    """log(1 + exp(x)), as relu(x) + log(1 + exp(-|x|)), which cannot overflow."""
+    positive = through([signal], Map("relu", 1))
+    plus_one = Scale(np.ones(1), np.ones(1))
+    rest = through([signal, *positive], unbiased([[1], [-2]]), Map("exp", 1), plus_one, Map("log", 1))
+    return through(positive + rest, unbiased([[1], [1]]))[0]
 
 
 def each(signals: Signals, operations: Iterable[Operation]) -> Signals:

@@ -182,7 +182,7 @@ def _recognised(function: Any, arguments: dict[str, Any] | None, signals: Signal
         for parts in _candidates(*alone):
             if _same(found, _evaluated(parts, samples)):
                 return [signal.then(Curve(exact, parts)) for signal in signals]
-    refuse(f"{name}, which is not a logarithm, an exponential, a square or a change of unit")
+    return refuse(f"{name}, which is not a logarithm, an exponential, a square or a change of unit")
 
 
 def _candidates(at_zero: float, at_one: float) -> Iterator[tuple[Affine | str, ...]]:

@@ -19,7 +19,9 @@ from shearcast.importers.signals import (
     Source,
     as_category,
     pandas_codes,
+    softplus,
     through,
+    unbiased,
 )
 from shearcast.importers.tracing import refuse, regressor
 from shearcast.importers.trees import Tree, summed
@@ -32,6 +34,7 @@ _LINKS = {
     "reg:pseudohubererror": None,
     "reg:absoluteerror": None,
     "reg:quantileerror": None,
+    "reg:expectileerror": None,
     "reg:logistic": "logistic",
     "reg:gamma": "exp",
     "reg:tweedie": "exp",
@@ -39,10 +42,11 @@ _LINKS = {
     "survival:cox": "exp",
     "survival:aft": "exp",
 }
+_LEAST_STEP = 1e-6  # between one expectile and the next
 
 
 @dataclass(frozen=True)
-class BareBooster:
+class XGBoostBooster:
     """A Booster with an estimator's interface. It has no record of the value that marked a gap."""
 
     booster: xgboost.Booster
@@ -62,29 +66,34 @@ class BareBooster:
         return self.booster.predict(matrix)
 
 
-@regressor.register(BareBooster)
-def _booster(bare: BareBooster, signals: Signals) -> Signals:
+@regressor.register(XGBoostBooster)
+def _booster(bare: XGBoostBooster, signals: Signals) -> Signals:
     return _traced(bare.booster, bare.missing, signals)
 
 
 @regressor.register(xgboost.XGBModel)
 def _wrapper(wrapper: xgboost.XGBModel, signals: Signals) -> Signals:
-    booster = wrapper.get_booster()
-    if booster.attr("best_iteration") is not None and wrapper.booster != "gblinear":
-        booster = booster[: booster.best_iteration + 1]
+    booster = up_to_best_iteration(wrapper.get_booster())
     return _traced(booster, np.nan if wrapper.missing is None else wrapper.missing, signals)
+
+
+def up_to_best_iteration(booster: xgboost.Booster) -> xgboost.Booster:
+    if booster.attr("best_iteration") is None:
+        return booster
+    kind = json.loads(booster.save_config())["learner"]["gradient_booster"]["name"]
+    return booster if kind == "gblinear" else booster[: booster.best_iteration + 1]
 
 
 def _traced(booster: xgboost.Booster, missing: float, signals: Signals) -> Signals:
     learner = json.loads(booster.save_raw("json"))["learner"]
     objective = learner["objective"]["name"]
     if objective not in _LINKS:
-        kind = "a classifier" if objective.startswith(("binary:", "multi:")) else "a model"
-        refuse(f"XGBoost's objective={objective!r}, {kind} of that kind")
+        kind = "classifier" if objective.startswith(("binary:", "multi:")) else "model"
+        refuse(f"an XGBoost {kind} with objective={objective!r}")
     link = _LINKS[objective]
     outer = learner["gradient_booster"]
     model = outer.get("gbtree", outer)["model"]
-    bases = _margins(learner["learner_model_param"], link)
+    bases = _margins(learner["learner_model_param"], objective)
     signals = list(_as_read(signals, learner.get("feature_types", []), model, missing))
 
     if outer["name"] == "gblinear":
@@ -97,15 +106,52 @@ def _traced(booster: xgboost.Booster, missing: float, signals: Signals) -> Signa
             for offset, values in enumerate(_leaf_values(tree).T):
                 forests[group + offset].append(_tree(tree, values * weight))
         outputs = [summed(trees, signals, base)[0] for trees, base in zip(forests, bases, strict=True)]
+    if objective == "reg:expectileerror":
+        return _stacked(outputs)
+    if objective == "reg:quantileerror" and len(outputs) > 1 and _sorts_quantiles(booster, len(outputs)):
+        return _sorted(outputs)
     return through(outputs, Map(link, len(outputs))) if link else outputs
 
 
-def _margins(parameters: dict[str, str], link: str | None) -> Array:
+def _sorts_quantiles(booster: xgboost.Booster, count: int) -> bool:
+    """Newer releases do, so that quantiles never cross."""
+    falling = -1e30 * np.arange(count)[None, :]
+    row = xgboost.DMatrix(np.full((1, booster.num_features()), np.nan), base_margin=falling)
+    quantiles = booster.predict(row, validate_features=False)[0]
+    return bool(quantiles[0] < quantiles[-1])
+
+
+def _sorted(signals: Signals) -> Signals:
+    """An odd-even sort. Each exchange moves relu(a - b) from a to b."""
+    signals = list(signals)
+    for turn in range(len(signals)):
+        for first in range(turn % 2, len(signals) - 1, 2):
+            pair = signals[first : first + 2]
+            excess = through(pair, unbiased([[1], [-1]]), Map("relu", 1))
+            signals[first : first + 2] = through(pair + excess, unbiased([[1, 0], [0, 1], [-1, 1]]))
+    return signals
+
+
+def _stacked(margins: Signals) -> Signals:
+    """Each expectile is the one before it plus a step that is always positive."""
+    count = len(margins)
+    if count == 1:
+        return margins
+    steps = [softplus(margin) for margin in margins[1:]]
+    return through(
+        [margins[0], *steps], Dense(np.triu(np.ones((count, count))), _LEAST_STEP * np.arange(count))
+    )
+
+
+def _margins(parameters: dict[str, str], objective: str) -> Array:
     """`base_score` is stored as a prediction, but the trees are added before the link."""
     scores = np.broadcast_to(json.loads(parameters["base_score"]), int(parameters.get("num_target", 1)))
-    if link == "logistic":
+    if objective == "reg:expectileerror":
+        steps = np.maximum(np.diff(scores.astype(np.float32)).astype(float) - _LEAST_STEP, _LEAST_STEP)
+        return np.append(scores[0], steps + np.log(-np.expm1(-steps)))
+    if _LINKS[objective] == "logistic":
         return np.log(scores / (1 - scores))
-    return np.log(scores) if link == "exp" else scores
+    return np.log(scores) if _LINKS[objective] == "exp" else scores
 
 
 def _as_read(signals: Signals, types: list[str], model: dict[str, Any], missing: float) -> Iterator[Signal]:

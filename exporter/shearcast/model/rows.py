@@ -1,5 +1,6 @@
 """A user's rows, as an array or a DataFrame, to the float64 matrix a model reads."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,8 @@ import numpy as np
 from shearcast.errors import ShearcastError
 from shearcast.model.arrays import Array
 from shearcast.model.columns import Input, split_unit
+
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?")
 
 
 def as_matrix(rows: Any, inputs: Sequence[Input]) -> Array:
@@ -21,7 +24,7 @@ def as_matrix(rows: Any, inputs: Sequence[Input]) -> Array:
         if table.ndim != 2 or table.shape[1] != len(inputs):
             names = ", ".join(column.name for column in inputs)
             raise ShearcastError(f"Expected rows of {len(inputs)} values ({names}), got shape {table.shape}.")
-        if table.dtype == np.float64:
+        if table.dtype == np.float64 and not any(map(_renumbered, inputs)):
             return table
         columns = list(table.T)
     return np.column_stack([_numbers(cells, column) for cells, column in zip(columns, inputs, strict=True)])
@@ -41,9 +44,23 @@ def _heading_for(column: Input, headings: Sequence[Any]) -> Any:
 
 
 def _numbers(cells: Array, column: Input) -> Array:
+    if cells.dtype.kind == "b" and "True" in column.categories:
+        cells = cells.astype(str)
     if cells.dtype.kind in "biuf":
-        return cells.astype(float)
-    return np.array([_number(cell, column, row) for row, cell in enumerate(cells)], dtype=float)
+        values = cells.astype(float)
+    else:
+        values = np.array([_number(cell, column, row) for row, cell in enumerate(cells)], dtype=float)
+    for label, code in _renumbered(column).items():
+        values[values == label] = code
+    return values
+
+
+def _renumbered(column: Input) -> dict[float, int]:
+    """The labels that are numbers but cannot be codes, such as -1 or 0.5, with their codes."""
+    numbers = {float(label): code for label, code in column.categories.items() if _NUMBER.fullmatch(label)}
+    return {
+        number: code for number, code in numbers.items() if not (number.is_integer() and 0 <= number < 2**24)
+    }
 
 
 def _number(cell: Any, column: Input, row: int) -> float:
