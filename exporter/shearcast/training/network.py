@@ -123,7 +123,9 @@ class TansigNetwork(StagedRegressor):
             weights, damping = trial, max(damping / 3, 1e-9)
             losses.append(float(np.sqrt(residuals @ residuals / len(residuals))))
             error = validation.error(weights) if validation else 0.0
-            kept, kept_error, waited = (weights, error, 0) if error <= kept_error else (kept, kept_error, waited + 1)
+            kept, kept_error, waited = (
+                (weights, error, 0) if error <= kept_error else (kept, kept_error, waited + 1)
+            )
             if waited >= self.patience or gain < 1e-5 * cost:
                 break
         return kept, losses

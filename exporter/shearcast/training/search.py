@@ -113,7 +113,9 @@ class SwarmSearchCV(BaseSearchCV):
         if not isinstance(space, Mapping) or not space:
             raise ValueError("param_distributions must be one dict, with at least one parameter.")
         for name, values in space.items():
-            if _is_list(values) and not (isinstance(values, list | tuple | range | np.ndarray) and len(values)):
+            if _is_list(values) and not (
+                isinstance(values, list | tuple | range | np.ndarray) and len(values)
+            ):
                 raise ValueError(f"Parameter {name!r} needs a list of values or a scipy distribution.")
         folds = _SameFolds(self._checked_cv_orig)
 
@@ -125,7 +127,9 @@ class SwarmSearchCV(BaseSearchCV):
             return -scores[-len(candidates) :]
 
         optimiser = self.optimiser or ParticleSwarm(population=10, iterations=10)
-        self.convergence_ = -np.array(search_space(optimiser, space, losses_of, generator(self.random_state))[1])
+        self.convergence_ = -np.array(
+            search_space(optimiser, space, losses_of, generator(self.random_state))[1]
+        )
 
 
 class _SameFolds:
