@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from sample_models import (
     BUILDERS,
     INPUTS,
@@ -18,7 +19,6 @@ from sample_models import (
     sample,
     typical_rows,
 )
-
 from shearcast.backends.simplify import fuse_affine
 from shearcast.model import Dense, Forest, Input, Kernel, Map, Probes, Scale, Step
 
@@ -97,6 +97,14 @@ def logged_gaps():
     )
 
 
+def float32_boundaries():
+    """Thresholds as scikit-learn and XGBoost leave them, in enough small trees to fill several functions."""
+    last = np.linspace(1, 29, 120).round(2).astype(np.float32)
+    cuts = (last.astype(float) + np.nextafter(last, np.float32(99))) / 2
+    cuts = np.where(cuts.astype(np.float32) == last, cuts, np.nextafter(cuts, 0))
+    return chain((replace(INPUTS[0], allow_missing=True),), stumps(1, cuts, missing_left=True))
+
+
 def unread_input():
     return assemble((*INPUTS, SOIL), [Step(dense(2, 1, bias=20.0), (2, 0))])
 
@@ -115,6 +123,7 @@ MODELS = {
     "a long sum": lambda: chain(
         INPUTS, STANDARDISE, dense(3, 3500), Map("power", 3500, 2), dense(3500, 1, bias=500.0)
     ),
+    "float32 boundaries": float32_boundaries,
     "steep": steep,
     "ties after arithmetic": ties_after_arithmetic,
     "cancelling forest": cancelling_forest,

@@ -9,8 +9,8 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper
-from sample_models import BUILDERS, INPUTS, STANDARDISE, chain, kernel, sample, typical_rows
 
+from sample_models import BUILDERS, INPUTS, STANDARDISE, chain, kernel, sample, typical_rows
 from shearcast.backends.artifact import Options
 from shearcast.backends.onnx import session
 from shearcast.backends.onnx.assembly import IR_VERSION, OPSETS, assemble

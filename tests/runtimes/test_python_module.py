@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sample_models import INPUTS, SOIL, chain, dense, random_forest, sample
 
+from sample_models import INPUTS, SOIL, chain, dense, random_forest, sample
 from shearcast.backends.artifact import Options
 from shearcast.conformance.runners import BrokenArtifact
 from shearcast.conformance.runners import python as runner

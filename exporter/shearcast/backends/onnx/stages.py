@@ -3,7 +3,7 @@
 import numpy as np
 
 from shearcast.backends.onnx.graph import Graph
-from shearcast.model import Dense, Kernel, Map, Scale
+from shearcast.model import Array, Dense, Kernel, Map, Scale
 
 _OPERATORS = {"tanh": "Tanh", "logistic": "Sigmoid", "relu": "Relu", "exp": "Exp"}
 
@@ -36,11 +36,18 @@ def dense(graph: Graph, stage: Dense, x: str) -> str:
 
 def kernel(graph: Graph, stage: Kernel, x: str) -> str:
     """-gamma |x - v|^2 = 2 gamma v.x - gamma |x|^2 - gamma |v|^2, which is one matrix product."""
+    order = _balanced_order(stage.weights[:, 0])
     centre = stage.vectors.mean(axis=0)  # keeps the expanded square from cancelling
-    vectors = stage.vectors - centre
+    vectors = stage.vectors[order] - centre
     x = graph.add("Sub", x, graph.column("centre", centre))
-    squares = graph.product(graph.constant("ones", np.ones((1, stage.width_in))), graph.add("Mul", x, x))
-    ones = graph.add("Expand", graph.constant("one", 1.0), graph.add("Shape", squares))
-    terms = np.column_stack([2 * vectors, -np.ones(len(vectors)), -(vectors * vectors).sum(axis=1)])
-    exponents = graph.product(graph.constant("vectors", stage.gamma * terms), graph.stack([x, squares, ones]))
-    return dense(graph, Dense(stage.weights, stage.bias), graph.add("Exp", exponents))
+    square_and_one = Dense(np.outer(np.ones(stage.width_in), [1, 0]), np.array([0, 1]))
+    terms = graph.stack([x, dense(graph, square_and_one, graph.add("Mul", x, x))])
+    factors = np.column_stack([2 * vectors, -np.ones(len(vectors)), -(vectors * vectors).sum(axis=1)])
+    exponents = graph.product(graph.constant("vectors", stage.gamma * factors), terms)
+    return dense(graph, Dense(stage.weights[order], stage.bias), graph.add("Exp", exponents))
+
+
+def _balanced_order(weights: Array) -> Array:
+    """Positive and negative weights in turn, so that their running sum, and its rounding, stay small."""
+    so_far = np.where(weights > 0, weights.clip(min=0).cumsum(), -weights.clip(max=0).cumsum())
+    return np.argsort(so_far - np.abs(weights) / 2, kind="stable")

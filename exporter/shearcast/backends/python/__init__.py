@@ -56,13 +56,14 @@ def _example(column: Input) -> str:
     return repr(float(f"{(column.low + column.high) / 2:.3g}"))
 
 
-def _is_ordinary(argument: str, column: Input) -> str:
+def _is_ordinary(argument: str, column: Input, arguments: list[str]) -> str:
     """A quick test, true only of numbers that the full check would pass unchanged and in silence."""
     low, high = float(column.low), float(column.high)
     start = (
         f"{float(column.floor)!r} <" if column.floor is not None and column.floor >= low else f"{low!r} <="
     )
-    test = f"{argument}.__class__ is float and {start} {argument} <= {high!r}"
+    kind = f"{argument}.__class__" if "type" in arguments else f"type({argument})"
+    test = f"{kind} is float and {start} {argument} <= {high!r}"
     band = column.missing_band
     if band and band[0] <= high and band[1] >= low:
         test += f" and not {float(band[0])!r} <= {argument} <= {float(band[1])!r}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from shearcast.backends.python.source import INDENT, bracketed, table, weighted_sum
+from shearcast.backends.python.source import INDENT, bracketed, function, table, weighted_sum
 from shearcast.backends.python.trees import write_forest
 from shearcast.backends.text import identifiers
 from shearcast.model import TOLERANCE, Dense, Forest, Kernel, Map, Model, Scale, Stage
@@ -29,7 +29,7 @@ _LEAF_ROUNDING = 0.05 * TOLERANCE  # the most that rounded leaves may add up to
 class Calculation:
     imports: set[str] = field(default_factory=lambda: {"inf", "isfinite", "nan"})
     """From the math module."""
-    bisects: bool = False
+    casts: bool = False
     statements: list[str] = field(default_factory=list)
     results: list[str] = field(default_factory=list)
     """The variable that holds each output."""
@@ -61,9 +61,9 @@ def write_calculation(model: Model, arguments: list[str]) -> Calculation:
             _kernel(code, stage, number)
         else:
             _call(code, targets, f"_trees_{number}", [f"{name}," for name in reads])
-            source, bisects = write_forest(stage, number, may_be_nan, _leaf_slack(model, writes.start))
+            source, casts = write_forest(stage, number, may_be_nan, _leaf_slack(model, writes.start))
             code.definitions += source
-            code.bisects |= bisects
+            code.casts |= casts
     code.results = [names[value] for value in model.results]
     return code
 
@@ -74,9 +74,9 @@ def _names(stage: Stage, number: int) -> list[str]:
 
 
 def _call(
-    code: Calculation, targets: list[str], function: str, parts: list[str], opening: str = "(", end: str = ")"
+    code: Calculation, targets: list[str], name: str, parts: list[str], opening: str = "(", end: str = ")"
 ) -> None:
-    code.statements += bracketed(f"{', '.join(targets)} = {function}{opening}", parts, end, depth=1)
+    code.statements += bracketed(f"{', '.join(targets)} = {name}{opening}", parts, end, depth=1)
 
 
 def _scale(code: Calculation, stage: Scale, reads: list[str], targets: list[str], gaps: list[bool]) -> None:
@@ -102,7 +102,7 @@ def _kernel(code: Calculation, stage: Kernel, number: int) -> None:
         *(INDENT + line for line in loop),
         f"return {', '.join(f'total{suffix}' for suffix in suffixes)}",
     ]
-    code.definitions.append(f"\n{INDENT}".join([f"def _kernel_{number}(point):", *body]))
+    code.definitions.append(function(f"_kernel_{number}", ["point"], body))
     rows = zip(stage.weights.tolist(), stage.vectors.tolist(), strict=True)
     code.definitions.append(table(f"_VECTORS_{number}", ((*weights, tuple(row)) for weights, row in rows)))
 

@@ -26,6 +26,10 @@ def bracketed(opening: str, parts: list[str], closing: str = ")", depth: int = 0
     return [opening, *(INDENT + line for line in lines), closing]
 
 
+def function(name: str, parameters: list[str], body: list[str]) -> str:
+    return "\n".join([*bracketed(f"def {name}(", parameters, "):"), *(INDENT + line for line in body)])
+
+
 def table(name: str, items: Iterable[object]) -> str:
     return "\n".join(bracketed(f"{name} = (", [f"{item!r}," for item in items]))
 

@@ -1,45 +1,68 @@
-"""A forest as a function of conditional expressions, the fastest and shortest form CPython has for it."""
+"""A forest as conditional expressions, the fastest form CPython has for it."""
 
 import math
 import string
 
 import numpy as np
 
-from shearcast.backends.python.source import INDENT, bracketed, table
-from shearcast.model import Forest
+from shearcast.backends.python.source import bracketed, function
+from shearcast.model import Array, Forest
 
 _DEEPEST = 40  # Python's parser stops at about 90 nested brackets; a deeper branch gets its own statement
+_QUICK_CONSTANTS = 256  # a function loads this many with one instruction, and any others with two
+_TREES_WORTH_A_CALL = 6
 
 
 def write_forest(forest: Forest, number: int, may_be_nan: list[bool], slack: float) -> tuple[list[str], bool]:
-    """The function and its tables, and whether they need bisect."""
-    letters = [_letter(column) for column in range(forest.width)]
-    numeric = forest.splits[~forest.is_categorical[forest.splits]]
-    ranks = np.zeros(len(forest.feature), dtype=int)
-    tables, body = [], []
-    for column in np.unique(forest.feature[numeric]).tolist():
-        nodes = numeric[forest.feature[numeric] == column]
-        cuts, ranks[nodes] = np.unique(forest.threshold[nodes], return_inverse=True)
-        letter = letters[column]
-        name = f"_CUTS_{number}_{letter.upper()}"
-        tables.append(table(name, cuts.tolist()))
-        keep_nan = f" if {letter} == {letter} else nan" if may_be_nan[column] else ""
-        body.append(f"{letter} = bisect_left({name}, {letter}){keep_nan}")
-    heading = [
-        *bracketed(f"def _trees_{number}(", [f"{letter}," for letter in letters], "):"),
-        f'{INDENT}"""The sum of {len(forest.roots)} trees, which test how many cuts lie below each value."""',
-    ]
-    body += [
-        f"total = {float(forest.base)!r}",
-        *_statements(forest, letters, ranks.tolist(), may_be_nan, _leaves(forest, slack)),
-        "return total",
-    ]
-    function = "\n".join([*heading, *(INDENT + line for line in body)])
-    return [function, "\n".join(tables)] if tables else [function], bool(tables)
+    """Its definitions, and whether they need Struct. The sum may be off by `slack`, for shorter leaves."""
+    letters = [string.ascii_lowercase[i % 26] + str(i // 26 or "") for i in range(forest.width)]
+    listed = [f"{letter}," for letter in letters]
+    cuts, casts = _cuts(forest)
+    trees = _trees(forest, letters, cuts, "<" if casts else "<=", may_be_nan, _leaves(forest, slack))
+    body, others = [f'"""The sum of {len(trees)} trees."""'], []
+    if casts:
+        others.append(f'_SINGLE_{number} = Struct("{forest.width}f")')
+        body.append("# In single precision, like the library that grew them.")
+        body += bracketed(f"packed = _SINGLE_{number}.pack(", listed, depth=1)
+        body += bracketed("(", listed, f") = _SINGLE_{number}.unpack(packed)", depth=1)
+    body.append(f"total = {float(forest.base)!r}")
+    per_function = _QUICK_CONSTANTS // int(np.bincount(forest.tree_of).max())
+    if _TREES_WORTH_A_CALL <= per_function < len(trees):
+        for start in range(0, len(trees), per_function):
+            name = f"_trees_{number}_from_{start + 1}"
+            lines = [line for tree in trees[start : start + per_function] for line in tree]
+            others.append(function(name, listed, ["total = 0.0", *lines, "return total"]))
+            body += bracketed(f"total += {name}(", listed, depth=1)
+    else:
+        body += [line for tree in trees for line in tree]
+    return [function(f"_trees_{number}", listed, [*body, "return total"]), *others], casts
 
 
-def _letter(column: int) -> str:
-    return string.ascii_lowercase[column % 26] + ("" if column < 26 else str(column // 26))
+def _cuts(forest: Forest) -> tuple[dict[int, str], bool]:
+    """Each numeric split's threshold as text, and whether that is for values rounded to float32."""
+    nodes = forest.splits[~forest.is_categorical[forest.splits]]
+    thresholds, places = np.unique(forest.threshold[nodes], return_inverse=True)
+    short = _between_float32s(thresholds)
+    texts = list(map(repr, short or thresholds.tolist()))
+    return {node: texts[place] for node, place in zip(nodes.tolist(), places.tolist(), strict=True)}, bool(
+        short
+    )
+
+
+def _between_float32s(thresholds: Array) -> list[float]:
+    """If each threshold is just where one float32 ends, a short decimal between that one and the next.
+
+    Those of scikit-learn and XGBoost are, and take 17 digits to write where the short one takes about 6.
+    """
+    with np.errstate(over="ignore"):
+        below, above = (x.astype(np.float32) for x in (thresholds, np.nextafter(thresholds, np.inf)))
+    if not ((below < above) & np.isfinite(below) & np.isfinite(above)).all():
+        return []
+    decimals = []
+    for low, high in zip(below.tolist(), above.tolist(), strict=True):
+        roundings = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(6, 11))
+        decimals.append(next(value for value in roundings if low < value < high))
+    return decimals
 
 
 def _leaves(forest: Forest, slack: float) -> list[str]:
@@ -50,35 +73,41 @@ def _leaves(forest: Forest, slack: float) -> list[str]:
     return list(map(repr, values))
 
 
-def _statements(
-    forest: Forest, letters: list[str], ranks: list[int], may_be_nan: list[bool], texts: list[str]
-) -> list[str]:
-    """Works upwards from `texts`, the leaves. A NUL in a text marks where a line may break."""
+def _trees(
+    forest: Forest,
+    letters: list[str],
+    cuts: dict[int, str],
+    below: str,
+    may_be_nan: list[bool],
+    texts: list[str],
+) -> list[list[str]]:
+    """Each tree's lines, built upwards from `texts`, the leaves. A NUL marks where a line may break."""
     feature, left, right = forest.feature.tolist(), forest.left.tolist(), forest.right.tolist()
-    missing_left, is_categorical = forest.missing_left.tolist(), forest.is_categorical.tolist()
+    missing_left = forest.missing_left.tolist()
     depth = [0] * len(texts)
-    lines = []
+    trees: list[list[str]] = [[] for _ in forest.roots]
     for node in forest.splits[::-1].tolist():
         letter, low, high = letters[feature[node]], left[node], right[node]
-        # NaN fails every test, so its side comes after the `else`. Otherwise a leaf first saves brackets.
-        left_first = not missing_left[node] if may_be_nan[feature[node]] else not depth[low] or depth[high]
-        if is_categorical[node]:
+        # NaN fails every test, so its side comes after the `else`. Otherwise the shallower side comes
+        # first, which saves brackets and keeps jumps short enough for the interpreter's fast path.
+        left_first = not missing_left[node] if may_be_nan[feature[node]] else depth[low] <= depth[high]
+        if node in cuts:
+            test = f"{letter}{below if left_first else '>'}{cuts[node]}"
+        else:
             codes = ", ".join(map(str, sorted(forest.codes_going_left(node))))
             members = f"{{{codes}}}" if codes else "()"
             test = f"{letter} in {members}" if left_first else f"{letter} >= 0 and {letter} not in {members}"
-        else:
-            test = f"{letter}<{ranks[node] + 1}" if left_first else f"{letter}>{ranks[node]}"
         first, second = (low, high) if left_first else (high, low)
         chosen = f"({texts[first]})" if depth[first] else texts[first]
         texts[node] = f"{chosen}\0if {test}\0else\0{texts[second]}"
         texts[low] = texts[high] = ""
         depth[node] = 1 + max(depth[low], depth[high])
         if depth[node] == _DEEPEST:
-            lines += _statement(f"branch_{node} =", texts[node])
+            trees[forest.tree_of[node]] += _statement(f"branch_{node} =", texts[node])
             texts[node], depth[node] = f"branch_{node}", 0
-    for root in forest.roots.tolist():
-        lines += _statement("total +=", texts[root])
-    return lines
+    return [
+        lines + _statement("total +=", texts[root]) for lines, root in zip(trees, forest.roots, strict=True)
+    ]
 
 
 def _statement(start: str, expression: str) -> list[str]:
