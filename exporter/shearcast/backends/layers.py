@@ -9,10 +9,10 @@ from string import ascii_uppercase
 import numpy as np
 
 from shearcast.backends.text import identifiers
-from shearcast.model import Array, Dense, Forest, Kernel, Map, Model, Scale, Stage
+from shearcast.model import Array, Dense, Kernel, Map, Model, Scale, Stage
 from shearcast.model.numbers import TYPED, Decimals
 
-FUNCTION_NAMES = ("tanh", "logistic", "relu", "exp", "ln", "signed_square")
+FUNCTION_NAMES = ("tanh", "logistic", "relu", "exp", "ln", "signed_square", "ifmissing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ def layers(model: Model) -> list[Layer]:
 
 
 def symbols(model: Model) -> dict[int, str]:
-    """A distinct name for each value: w for an input, w' once scaled, A, B, C... for neurons, y1 for the rest."""
+    """A distinct name per value: w for an input, w' once scaled, A, B, C... for neurons, else y1, y2..."""
     names = identifiers((column.name for column in (*model.inputs, *model.outputs)), FUNCTION_NAMES)
     named = dict(zip([*range(len(model.inputs)), *model.results], names, strict=True))
     taken = set(names)
@@ -106,10 +106,6 @@ def in_cell(stage: Map | None, argument: str) -> str:
         "power": "(({x})^{degree})",
     }
     return forms[stage.function].format(x=argument, degree=stage.degree)
-
-
-def has_trees(model: Model) -> bool:
-    return any(isinstance(step.stage, Forest) for step in model.steps)
 
 
 def example_row(model: Model) -> Array:

@@ -17,7 +17,7 @@ def generate(model: Model, options: Options) -> Artifact:
     rows = max(options.rows, limits.MIN_ROWS)
     book = Book(f"{options.name[:100]}.xlsx, model {model.fingerprint}")
     sample, table = book.add_sheet("Sample"), book.add_sheet("Table", landscape=True)
-    about, check = book.add_sheet("About"), book.add_sheet("Check", landscape=True)
+    about, check = book.add_sheet("About"), book.add_sheet("Check")
     constants = start_constants(model, book)
     working = Working(book.add_sheet("Working", landscape=True))
     calculation = calculate(model, book, working, constants)

@@ -6,20 +6,14 @@ from shearcast.backends.text import describe_accuracy, describe_input, summary
 from shearcast.model import Model, Output
 
 _LIMITS = [
+    ("Scope", "A correlation fitted to one set of data. It holds only for like soils, and replaces no test."),
+    ("Range", "Outside a training range a prediction is an extrapolation, and is marked."),
     (
-        "Scope",
-        "A correlation fitted to one set of data. It does not replace testing, and holds only for like soils.",
-    ),
-    (
-        "Range",
-        "Outside a training range a prediction is an extrapolation, and is marked. Inputs that are each in range "
-        "can still form a combination that the model never saw; that is not marked.",
+        "Combinations",
+        "Inputs that are each in range may still form a sample unlike any in training, unmarked.",
     ),
     ("Units", "Inputs must be in the units shown. Nothing is converted."),
-    (
-        "Bad entries",
-        "Text, an error, or a blank that the model does not allow gives a message and no number.",
-    ),
+    ("Bad entries", "Text, an error, or a blank that is not allowed gives a message and no number."),
 ]
 _GUIDE = [
     ("Sample, Table", "Your inputs and their predictions."),
@@ -57,14 +51,16 @@ def write_about(sheet: Sheet, model: Model) -> None:
 
 
 def _data_summary(model: Model) -> list[tuple[str, str]]:
-    return []
+    card = model.provenance.get("training")
+    rows = card.get("rows") if isinstance(card, dict) else None
+    return [("Rows", f"{rows:,}")] if isinstance(rows, int) else []
 
 
 def _accuracy(output: Output) -> str:
     text = describe_accuracy(output) or "Not measured on held-out rows."
     if output.interval:
         text += (
-            f" The interval is meant to hold {output.interval.level * 100:g} % of measurements on like samples; "
-            "its lower bound is not a characteristic value in the sense of a design code."
+            f" The interval is meant to hold {output.interval.level * 100:g} % of measurements on like "
+            "samples. Its lower bound is not a design code's characteristic value."
         )
     return text

@@ -24,9 +24,10 @@ SECTION: Style = {"bold": True, "font_size": 11, "font_color": _NAVY}
 WRAP: Style = {"text_wrap": True}
 NOTE: Style = {"font_color": "#555F6D"}
 LEFT: Style = {"align": "left", "indent": 1}
-RIGHT: Style = {"align": "right", "indent": 1}
+RIGHT: Style = {"align": "right"}
 CENTRE: Style = {"align": "center"}
 HEADER: Style = {"bold": True, "font_color": "#FFFFFF", "bg_color": _NAVY} | WRAP
+GROUP: Style = {"bold": True, "font_color": _NAVY, "left": 1, "valign": "bottom"} | WRAP
 CELL: Style = {"bottom": 1, "bottom_color": _RULE}
 LABEL: Style = CELL | LEFT | WRAP | {"bold": True}
 ENTRY: Style = {"locked": False, "bg_color": "#EAF3FC", "border": 1, "border_color": _RULE}
@@ -155,12 +156,12 @@ class Sheet:
         self.set_widths([*widths, max(1, _LEAST_LIST_WIDTH - sum(widths))])
         self.put(0, 0, title, TITLE)
         self.paragraph(1, note, NOTE, last=min(len(widths), 7))
-        self.header(FIRST_LISTED_ROW - 1, 0, [one_line(heading) for heading in headings], {"align": "right"})
+        self.header(FIRST_LISTED_ROW - 1, 0, [one_line(heading) for heading in headings])
         self.page.freeze_panes(FIRST_LISTED_ROW, 0)
         self.page.repeat_rows(FIRST_LISTED_ROW - 1)
 
     def finish_with_numbers(self, columns: Sequence[Sequence[float]]) -> None:
-        """Fill a list, which may have millions of cells. XlsxWriter gets only the last row, to know its size."""
+        """Fill a list, which may have millions of cells. XlsxWriter gets the last row, to know its size."""
         *rows, last = zip(*columns, strict=True)
         self.listed = package.Numbers(FIRST_LISTED_ROW, rows) if rows else None
         self.page.write_row(FIRST_LISTED_ROW + len(rows), 0, last)

@@ -5,9 +5,9 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from shearcast.backends.excel import book as look
 from shearcast.backends.excel import names
-from shearcast.backends.excel.book import CELL, CENTRE, LABEL, NOTE, RIGHT, Sheet, width_for
+from shearcast.backends.excel.book import CELL, CENTRE, LABEL, NOTE, RIGHT, Sheet
 from shearcast.backends.excel.calculation import Calculation
-from shearcast.backends.excel.front import shown
+from shearcast.backends.excel.front import input_headings
 from shearcast.backends.text import one_line
 from shearcast.model import TOLERANCE, Model, Probes
 from shearcast.model.numbers import SPREADSHEET
@@ -40,25 +40,23 @@ def write_check(
 ) -> list[str]:
     """`working_row` serves the first probe. Gives, for each, the cells that Working fetches it from."""
     count, first = len(probes.rows), 2 + len(model.inputs)
-    headings = [one_line(column.heading) for column in model.inputs]
-    widths = [
-        width_for([text, *column.categories], 13) for text, column in zip(headings, model.inputs, strict=True)
-    ]
-    sheet.set_widths([6, 16, *widths, 1, *[15, 15, 10] * len(model.outputs)])
+    headings, widths = input_headings(model)
+    sheet.set_widths([6, 16, *widths, 1, *[16, 16, 10] * len(model.outputs)])
     sheet.put(0, 0, "Does this program get the right answers?", look.TITLE)
     origin = "the original model gave" if model.probes else "shearcast's own prediction gives"
     sheet.paragraph(
         1,
-        f"These generated rows, which are not measurements, pass through the same formulas as yours. Each must "
-        f"match the answer {origin}, within {TOLERANCE:.0e} of that answer or of the largest prediction in "
-        "training. Excel calculates them when it opens the file for editing; in LibreOffice press Ctrl+Shift+F9.",
+        "These generated rows, which are not measurements, pass through the same formulas as yours. Each "
+        f"must match the answer {origin}, within {TOLERANCE * 100:g} % of that answer or of the largest "
+        "prediction in training. Excel calculates them when it opens the file for editing; in LibreOffice "
+        "press Ctrl+Shift+F9.",
         NOTE,
     )
     sheet.header(_TOP - 1, 0, ["No.", "Name", *headings, ""])
     for index, values in enumerate(probes.rows.tolist()):
         sheet.put(_TOP + index, 0, index + 1, CELL | NOTE | CENTRE)
         sheet.put_row(
-            _TOP + index, 1, [f"Probe {index + 1}", *map(shown, model.inputs, values)], CELL | RIGHT
+            _TOP + index, 1, [f"Probe {index + 1}", *map(names.as_typed, model.inputs, values)], CELL | RIGHT
         )
 
     tallies = []

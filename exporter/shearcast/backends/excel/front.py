@@ -1,7 +1,6 @@
 """The sheets people type in: Sample for one sample, Table for many."""
 
 import math
-from collections.abc import Sequence
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
@@ -34,10 +33,10 @@ def number_format(output: Output) -> Style:
     return {"num_format": "0.000E+00" if places > 8 else f"0.{'0' * places}".rstrip(".")}
 
 
-def shown(column: Input, value: float) -> str | float | None:
-    """A value as it is typed."""
-    labels = {code: label for label, code in column.categories.items()}
-    return None if math.isnan(value) else labels.get(int(value), value) if labels else value
+def input_headings(model: Model) -> tuple[list[str], list[float]]:
+    """For a table with a column per input: the headings and the widths."""
+    headings = [one_line(column.heading) for column in model.inputs]
+    return headings, [width_for([column.heading, *column.categories], 13) for column in model.inputs]
 
 
 def write_heading(sheet: Sheet, title: str, model: Model) -> int:
@@ -82,8 +81,8 @@ def write_sample(sheet: Sheet, model: Model, calculation: Calculation, self_chec
 
 def _write_inputs(sheet: Sheet, top: int, model: Model, calculation: Calculation) -> str:
     entries, first = calculation.entries, top + 2
-    sheet.merge(top, 3, 4, look.HEADER | LEFT)
-    sheet.header(top, 0, ["Input", "", "Unit", "Training range", "", "This value is"], LEFT)
+    sheet.header(top, 0, ["Input", "", "Unit", "", "", "This value is"], LEFT)
+    sheet.paragraph(top, "Training range", look.HEADER | LEFT, 3, 4)
     sheet.header(top, 1, ["Value"])
     sheet.put(top + 1, 0, "Sample name", LABEL)
     sheet.put(top + 1, 1, "Example", ENTRY | RIGHT)
@@ -92,7 +91,7 @@ def _write_inputs(sheet: Sheet, top: int, model: Model, calculation: Calculation
     for index, (column, value) in enumerate(zip(model.inputs, example_row(model).tolist(), strict=True)):
         row, state = first + index, entries.states[index].at(SAMPLE_ROW)
         sheet.paragraph(row, column.name, LABEL, 0, 0)
-        sheet.put(row, 1, shown(column, value), _entry_style(column))
+        sheet.put(row, 1, names.as_typed(column, value), _entry_style(column))
         sheet.put(row, 2, one_line(column.unit), CELL | LEFT)
         sheet.paragraph(row, describe_input(column), CELL | LEFT, 3, 4)
         sheet.formula(row, 5, entries.describe(state), CELL | LEFT)
@@ -144,14 +143,11 @@ def write_table(sheet: Sheet, model: Model, calculation: Calculation, rows: int)
     ]
     for index, pair in calculation.bounds.items():
         output = model.outputs[index]
-        for side, column in zip(["lower", "upper"], pair, strict=True):
-            results.append((output.heading, f"{_level(output)} {side}", output, column))
+        for side, bound in zip(["lower", "upper"], pair, strict=True):
+            results.append((output.heading, f"{_level(output)} {side}", output, bound))
     gap = 2 + len(model.inputs)
     status = gap + 1 + len(results)
-    headings = [one_line(column.heading) for column in model.inputs]
-    widths = [
-        width_for([text, *column.categories], 13) for text, column in zip(headings, model.inputs, strict=True)
-    ]
+    headings, widths = input_headings(model)
     sheet.set_widths([6, 16, *widths, 1, *(width_for([heading], 13) for heading, *_ in results), 46])
 
     _write_table_heading(sheet, model, rows)
@@ -199,7 +195,7 @@ def _write_table_heading(sheet: Sheet, model: Model, rows: int) -> None:
         sheet.paragraph(1, " ".join(warnings), look.CAUTION)
     else:
         sheet.make_room(1, 0)
-    advice = f"Paste up to {rows:,} samples, as values, into the blue cells. Keep this column order and these units."
+    advice = f"Paste up to {rows:,} samples, as values, into the blue cells, in this order and these units."
     sheet.paragraph(2, advice, NOTE)
 
 
@@ -220,9 +216,9 @@ def _guide_entry(sheet: Sheet, row: int, place: int, rows: int, column: Input, l
         sheet.page.data_validation(row, place, row + rows - 1, place, choices)
         return
     cell = xl_rowcol_to_cell(row, place)
-    tests: Sequence[str] = [f"ISNUMBER({cell})", _beyond(cell, column.low, column.high)]
+    tests = [f"ISNUMBER({cell})", _beyond(cell, column.low, column.high)]
     if column.allow_missing and column.missing_band:
-        tests = [*tests, _beyond(cell, *column.missing_band)]
+        tests.append(_beyond(cell, *column.missing_band))
     sheet.highlight(row, place, rows, 1, f"AND({','.join(tests)})", look.WARNING)
     sheet.highlight(row, place, rows, 1, f'IFERROR(AND({cell}<>"",NOT(ISNUMBER({cell}))),TRUE)', look.BAD)
 

@@ -6,19 +6,9 @@ from itertools import groupby
 
 from xlsxwriter.utility import xl_col_to_name
 
+from shearcast.backends.excel import book as look
 from shearcast.backends.excel import limits
-from shearcast.backends.excel.book import (
-    CELL,
-    HEADER,
-    LABEL,
-    LEFT,
-    NOTE,
-    RIGHT,
-    SECTION,
-    TITLE,
-    Sheet,
-    width_for,
-)
+from shearcast.backends.excel.book import CELL, LEFT, NOTE, RIGHT, Sheet, width_for
 
 SAMPLE_ROW = 4
 """The row of Working that serves the Sample sheet."""
@@ -26,6 +16,7 @@ TABLE_ROW = SAMPLE_ROW + 1
 """The first sample's row, on the Table sheet and on Working alike."""
 
 _MODEL_WIDTH = 15
+_COLUMNS_PER_PAGE = 14
 
 
 @dataclass(frozen=True)
@@ -67,14 +58,13 @@ class Working:
         """`samples` has each row's title and source."""
         sheet = self.sheet
         sheet.set_widths([13, *(width_for([column.label], 14) for column in self.columns)])
-        sheet.put(0, 0, "Working", TITLE)
-        sheet.put(
-            1, 0, "One row for each sample, from left to right. The constants are on the Model sheet.", NOTE
-        )
+        sheet.put(0, 0, "Working", look.TITLE)
+        sheet.put(1, 0, "A row for each sample. The constants are on the Model sheet.", NOTE)
         for group, members in groupby(self.columns, lambda column: column.group):
-            sheet.put(SAMPLE_ROW - 2, next(members).index, group, SECTION | LEFT | {"left": 1})
+            sheet.put(SAMPLE_ROW - 2, next(members).index, group, look.GROUP)
+        sheet.make_room(SAMPLE_ROW - 2, 2)
         sheet.header(SAMPLE_ROW - 1, 1, [column.label for column in self.columns])
-        sheet.put(SAMPLE_ROW - 1, 0, "For", HEADER | LEFT)
+        sheet.put(SAMPLE_ROW - 1, 0, "For", look.HEADER | LEFT)
         for row, (title, source) in enumerate(samples, start=SAMPLE_ROW):
             sheet.put(row, 0, title, NOTE | LEFT)
             for column in self.columns:
@@ -83,7 +73,7 @@ class Working:
         sheet.page.freeze_panes(SAMPLE_ROW, 1)
         # Printed, it is the calculation for the Sample sheet.
         sheet.page.print_area(0, 0, SAMPLE_ROW, len(self.columns))
-        sheet.page.fit_to_pages(0, 1)
+        sheet.page.fit_to_pages(1 + len(self.columns) // _COLUMNS_PER_PAGE, 1)
         sheet.page.repeat_columns(0)
 
 
@@ -107,7 +97,7 @@ class Table:
 
     def show_sample(self, values: Sequence[Column]) -> None:
         """Beside each row, what it gives for the Sample sheet."""
-        self.sheet.header(self.top - 1, 1 + self.columns, ["Value for Sample"])
+        self.sheet.header(self.top - 1, 1 + self.columns, ["For Sample"])
         for row, value in enumerate(values, start=self.top):
             self.sheet.formula(
                 row, 1 + self.columns, value.at(SAMPLE_ROW), CELL | RIGHT | NOTE | {"italic": True}
@@ -120,12 +110,14 @@ class Constants:
     def __init__(self, sheet: Sheet, label_width: float, columns: int) -> None:
         limits.require_at_most(columns + 1, limits.MAX_COLUMNS, "columns")
         self.sheet, self._row = sheet, 3
+        if columns > 6:
+            sheet.page.set_landscape()
         sheet.set_widths([label_width] + [_MODEL_WIDTH] * columns)
-        sheet.put(0, 0, "Model", TITLE)
+        sheet.put(0, 0, "Model", look.TITLE)
         sheet.put(
             1,
             0,
-            "The constants that the formulas on Working refer to. Cells hold more digits than they show.",
+            "The constants that Working refers to. They hold more digits than they show.",
             NOTE,
         )
 
@@ -134,12 +126,12 @@ class Constants:
     ) -> Table:
         """The first heading, and the first cell of each row, are labels."""
         sheet, top = self.sheet, self._row + 3
-        sheet.put(top - 3, 0, title, SECTION)
+        sheet.put(top - 3, 0, title, look.SECTION)
         sheet.put(top - 2, 0, note, NOTE)
         sheet.header(top - 1, 0, headings[:1], LEFT)
         sheet.header(top - 1, 1, headings[1:])
         for row, (label, *values) in enumerate(rows, start=top):
-            sheet.put(row, 0, label, LABEL)
+            sheet.put(row, 0, label, look.LABEL)
             sheet.put_row(row, 1, values, CELL | RIGHT)
         self._row = top + len(rows) + 1
         return Table(sheet, top, len(rows), len(headings) - 1)

@@ -13,6 +13,7 @@ MAX_LISTED_ROWS = 1_000_000  # of rules or support vectors; Excel has 1,048,576 
 
 # Excel's own
 MAX_FORMULA_LENGTH = 8_192
+MAX_NESTING = 64
 MAX_COLUMNS = 16_384
 MAX_CONDITIONS = 127  # SUMIFS takes 255 arguments
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shearcast.backends.excel import limits
-from shearcast.backends.excel.book import FIRST_LISTED_ROW, Book, Sheet
+from shearcast.backends.excel.book import FIRST_LISTED_ROW, RIGHT, Book, Sheet
 from shearcast.backends.excel.ledger import Column, Table, span
 from shearcast.model import Array, Forest, Input
 from shearcast.model.boxes import Boxes, leaf_boxes
@@ -69,7 +69,7 @@ class Rules:
         return f"IF({sound},SUMIFS({self._area(1)},{','.join(self._conditions)}),NA())"
 
     def intact(self) -> str:
-        """A test that no condition was overtyped. Probes cannot show that: they meet few of a rule's edges."""
+        """A test that no condition was overtyped. Probes meet too few of a rule's edges to show that."""
         areas = [self._area(0), *([self._area(2, len(self._table) - 2)] if self._bands else [])]
         total = sum(int(cells.sum()) for _, cells in (self._table[0], *self._table[2:]))
         return f"SUM({','.join(areas)})={total}"
@@ -122,9 +122,9 @@ class Rules:
 
     def _write_rules(self) -> None:
         note = (
-            f"A rule for each leaf of each tree. It applies when each of a sample's bands (see "
+            "A rule for each leaf of each tree. It applies when each of a sample's bands (see "
             f'{self._cut_sheet.name}) lies from "from" to "to", and there is a 1 under its label, or under '
-            '"missing" for a missing input. A sample meets one rule of each tree, and their values are added.'
+            '"missing" for a missing input. A sample meets one rule of each tree; their values are added.'
         )
         self.sheet.start_list("Rules", note, [heading for heading, _ in self._table])
         self.sheet.finish_with_numbers([cells.tolist() for _, cells in self._table])
@@ -153,12 +153,12 @@ def _check_size(leaves: int, features: Sequence[Feature]) -> None:
 def _write_cuts(sheet: Sheet, cuts: Sequence[tuple[str, Array]]) -> None:
     note = (
         "Each band starts at the value shown and ends where the next starts. A missing input is in band 0. "
-        "Each cut is moved off the tree's threshold in its 15th digit, so that a value typed on the threshold "
-        "takes the same side in every spreadsheet program."
+        "Each cut is moved off the tree's threshold in its 15th digit, so that a value typed on the "
+        "threshold takes the same side in every spreadsheet program."
     )
     sheet.start_list("Cuts", note, ["Band", *(symbol for symbol, _ in cuts)], least_width=19)
     bands = 1 + max((len(values) for _, values in cuts), default=0)
     sheet.page.write_column(FIRST_LISTED_ROW, 0, range(1, bands + 1))
     for column, (_, values) in enumerate(cuts, start=1):
-        sheet.put(FIRST_LISTED_ROW, column, "lowest", {"align": "right"})
+        sheet.put(FIRST_LISTED_ROW, column, "lowest", RIGHT)
         sheet.page.write_column(FIRST_LISTED_ROW + 1, column, values.tolist())

@@ -43,12 +43,16 @@ def run(folder: Path, options: Options, model: Model, rows: Array) -> Run:
     return Run(f"formualizer {version('formualizer')}", values, results[:, -1].astype(int), (lower, upper))
 
 
+def one_thread() -> formualizer.WorkbookConfig:
+    """On batches this small, threads cost more than they save."""
+    settings = formualizer.EvaluationConfig()
+    settings.enable_parallel = False
+    return formualizer.WorkbookConfig(eval_config=settings, enable_changelog=False)
+
+
 class _Workbook:
     def __init__(self, content: bytes) -> None:
-        settings = formualizer.EvaluationConfig()
-        settings.enable_parallel = False
-        config = formualizer.WorkbookConfig(eval_config=settings, enable_changelog=False)
-        self.engine = formualizer.Workbook.from_bytes(content, config=config)
+        self.engine = formualizer.Workbook.from_bytes(content, config=one_thread())
         self.engine.evaluate_all()  # until then, reading a formula is very slow
         self.areas = {name["name"]: name for name in self.engine.get_named_ranges() if "start_row" in name}
 
@@ -78,17 +82,10 @@ def _result_names(model: Model) -> list[str]:
 
 
 def _typed(column: Input, value: float) -> Any:
-    """What a user would have in the cell. A cell holds no infinity, so text and an error stand for it."""
-    if np.isnan(value):
-        return None
+    """A cell holds no infinity, so text and an error stand for it."""
     if np.isinf(value):
         return "n/a" if value > 0 else formualizer.LiteralValue.error("Div", None)
-    if not column.categories:
-        return value
-    if column.is_sentinel(np.array(value)) and column.allow_missing:
-        return None
-    labels = {code: label for label, code in column.categories.items()}
-    return labels.get(value, f"no label has code {value}")  # type: ignore[call-overload]
+    return names.as_typed(column, value)
 
 
 def _compare_formulas(workbook: _Workbook, model: Model) -> None:
@@ -151,6 +148,7 @@ def _through_table(workbook: _Workbook, model: Model, typed: Cells) -> Array:
 def _compare_sample_sheet(workbook: _Workbook, model: Model, typed: Cells, results: Array) -> None:
     area = workbook.area(names.SAMPLE + names.INPUTS)
     workbook.engine.set_value(area.sheet, area.start_row - 1, area.start_col, "probe")
+    slack = 1e-9 * min(1.0, *(output.magnitude for output in model.outputs))
     one_per_status = np.unique(results[:, -1], return_index=True)[1]
     spread = np.linspace(0, len(typed) - 1, _SAMPLE_SHEET_ROWS).astype(int)
     for row in np.union1d(one_per_status, spread):
@@ -162,17 +160,11 @@ def _compare_sample_sheet(workbook: _Workbook, model: Model, typed: Cells, resul
         if names.BOUNDS in parts:
             parts[names.BOUNDS] = [parts[names.BOUNDS][index] for index in _with_interval(model)]
         found = _numbers([cell for part in parts.values() for line in part for cell in line])
-        if not np.allclose(
-            found, results[row], rtol=1e-9, atol=1e-9 * _smallest_magnitude(model), equal_nan=True
-        ):
+        if not np.allclose(found, results[row], rtol=1e-9, atol=slack, equal_nan=True):
             raise BrokenArtifact(
                 f"For the inputs {typed[row]} the Sample sheet gives {found[:-1]} with status {found[-1]}, "
                 f"but the table gives {results[row, :-1].tolist()} with status {results[row, -1]:g}."
             )
-
-
-def _smallest_magnitude(model: Model) -> float:
-    return min(output.magnitude for output in model.outputs)
 
 
 def _numbers(cells: list[Any]) -> list[float]:
