@@ -1,0 +1,42 @@
+"""Numbers and tables as C text."""
+
+import textwrap
+from collections.abc import Iterable
+
+import numpy as np
+
+from shearcast.model import Array
+
+
+def real(value: float, type_: str = "float") -> str:
+    """The shortest literal that reads back as the same float or double."""
+    # Adding zero turns -0.0, whose bits order differently, into 0.0.
+    return f"{np.float32(value) + 0!s}f" if type_ == "float" else repr(float(value) + 0)
+
+
+def hexadecimal(value: int) -> str:
+    return f"{'-' if value < 0 else ''}0x{abs(int(value)):08X}"
+
+
+def wrapped(items: Iterable[object]) -> str:
+    """The inside of an initialiser."""
+    return textwrap.fill(", ".join(map(str, items)), 104, initial_indent="    ", subsequent_indent="    ")
+
+
+def table(name: str, values: Array, type_: str) -> str:
+    """The definition of a constant array of one or two dimensions."""
+    is_real = type_ in ("float", "double")
+    rows = [[real(v, type_) if is_real else v for v in row] for row in np.atleast_2d(values).tolist()]
+    if values.ndim == 1:
+        body = wrapped(rows[0])
+    else:
+        body = "\n".join("    {" + wrapped(row).replace("\n", "\n ").lstrip() + "}," for row in rows)
+    return f"static const {type_} {name}{''.join(f'[{n}]' for n in values.shape)} = {{\n{body}\n}};"
+
+
+def narrowest(values: Array) -> tuple[str, int]:
+    """The smallest integer type that holds `values`, and its size."""
+    for dtype in (np.uint8, np.int8, np.uint16, np.int16):
+        if np.iinfo(dtype).min <= np.min(values) and np.max(values) <= np.iinfo(dtype).max:
+            return f"{np.dtype(dtype).name}_t", np.dtype(dtype).itemsize
+    return "int32_t", 4

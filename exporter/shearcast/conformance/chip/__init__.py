@@ -1,0 +1,1 @@
+"""Compile C for a board, and run it on an emulated Cortex-M."""
