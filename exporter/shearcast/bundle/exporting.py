@@ -39,6 +39,7 @@ def export(
     targets: Sequence[str] = DEFAULT_FORMATS,
     verify: bool = True,
     training: "Training | None" = None,
+    command: str | None = None,
     progress: Progress = silent,
     **settings: Any,
 ) -> Verdict:
@@ -46,6 +47,7 @@ def export(
 
     `settings` are the fields of Options: board, optimize, flash, rows and onnx_input. If an artifact
     disagrees with the original this raises DisagreementError, and the folder is left as it was.
+    `training` and `command` only add to the report.
     """
     if not isinstance(model, Model):
         raise ShearcastError(
@@ -53,6 +55,7 @@ def export(
         )
     folder = Path(folder)
     formats = plan(folder, targets, **settings)
+    name = name or model.provenance.get("name")
     wanted = name or (model.outputs[0].name if len(model.outputs) == 1 else "model")
     options = Options(name=identifiers([wanted], _TAKEN_NAMES)[0], **settings)
     harness = Harness(model) if verify else None
@@ -72,7 +75,8 @@ def export(
     if failures := verdict.failures():
         raise DisagreementError("\n".join([*failures, f"Nothing was written to {folder}."]))
     progress("Writing the report", None)
-    files[record.REPORT] = report.render(model, verdict, training)
+    shown = replace(model, provenance=model.provenance | {"command": command}) if command else model
+    files[record.REPORT] = report.render(shown, verdict, training)
     files[record.RECORD] = record.dumps(verdict, files)
     notes = publish(folder, files)
     if name and name != options.name:

@@ -12,6 +12,16 @@ from shearcast.cli.options import board_option, bundle_options, flash_option, na
 @board_option
 @flash_option
 @click.option("--data", metavar="FILE", help="The training table, for the ranges of another library's model.")
+@click.option(
+    "--predicts",
+    "outputs",
+    multiple=True,
+    metavar="HEADING",
+    help='What another library\'s model predicts, such as "su [kPa]". Repeat it for several outputs.',
+)
+@click.option(
+    "--missing", type=float, help="The value that stood for a missing input in training, such as -999."
+)
 @click.option("--sheet", help="The sheet of --data to read.")
 @click.option("--allow-pickle", is_flag=True, help="Open a pickle or joblib file, which runs any code in it.")
 @click.pass_context
@@ -22,6 +32,8 @@ def export(
     data: str | None,
     sheet: str | None,
     allow_pickle: bool,
+    outputs: tuple[str, ...],
+    missing: float | None,
     **options: Any,
 ) -> None:
     """Compile a model to artifacts, and verify them.
@@ -43,7 +55,10 @@ def export(
             remark(note)
         return rows
 
-    model = open_model(model_file, rows=training_rows if data else None, allow_pickle=allow_pickle)
+    rows = training_rows if data else None
+    model = open_model(
+        model_file, rows=rows, allow_pickle=allow_pickle, outputs=outputs or None, missing=missing
+    )
     with progress_display() as progress:
         verdict = bundle.export(model, folder, progress=progress, **options)
     for caution in cautions(model):

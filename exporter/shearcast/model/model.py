@@ -25,6 +25,12 @@ class Step:
     stage: Stage
     reads: tuple[int, ...]
 
+    @cached_property
+    def columns(self) -> slice | tuple[int, ...]:
+        """`reads` as an index that copies nothing where they lie side by side."""
+        run = range(self.reads[0], self.reads[0] + len(self.reads))
+        return slice(run.start, run.stop) if tuple(self.reads) == tuple(run) else self.reads
+
 
 @dataclass(frozen=True, eq=False)
 class Probes:
@@ -109,18 +115,24 @@ class Model:
 
     def predict(self, rows: Any) -> Array:
         """Shape [rows] for one output, else [rows, outputs]. A refused row gives NaN."""
-        values = self.evaluate(rows).values
+        values = self._run(rows, with_range=False).values
         return values[:, 0] if len(self.outputs) == 1 else values
 
     def evaluate(self, rows: Any) -> Prediction:
         """The outputs, and for each row whether it is in range, outside it or refused."""
+        return self._run(rows, with_range=True)
+
+    def _run(self, rows: Any, with_range: bool) -> Prediction:
         matrix = as_matrix(rows, self.inputs)
         values = np.empty((len(matrix), len(self.outputs)))
-        status = np.empty(len(matrix), dtype=np.int8)
+        status = np.zeros(len(matrix), dtype=np.int8)
+        has_rules = any(column.categories or column.floor is not None for column in self.inputs)
         for start in range(0, len(matrix), self._block_rows):
-            block = slice(start, start + self._block_rows)
-            status[block] = self.input_status(matrix[block]).max(axis=1)
-            values[block] = self.trace(matrix[block])[:, self.results]
+            span = slice(start, start + self._block_rows)
+            block = np.asfortranarray(matrix[span])
+            if with_range or has_rules or not np.isfinite(block).all():
+                status[span] = self.input_status(block).max(axis=1)
+            values[span] = self.trace(block)[:, self.results]
         status[~np.isfinite(values).all(axis=1)] = Status.REFUSED
         values[status == Status.REFUSED] = np.nan
         return Prediction(values, status)
@@ -140,15 +152,13 @@ class Model:
             for step, writes in self.wiring():
                 if stop is not None and writes.start >= stop:
                     break
-                values[:, writes.start : writes.stop] = step.stage.apply(values[:, step.reads])
+                values[:, writes.start : writes.stop] = step.stage.apply(values[:, step.columns])
         return values[:, :stop]
 
     @cached_property
     def _block_rows(self) -> int:
-        stages = [step.stage for step in self.steps]
-        widths = [len(stage.vectors) for stage in stages if isinstance(stage, Kernel)]
-        widths += [len(stage.roots) for stage in stages if isinstance(stage, Forest)]
-        return max(16, _VALUES_PER_BLOCK // max([self.value_count, *widths]))
+        widths = [len(step.stage.vectors) for step in self.steps if isinstance(step.stage, Kernel)]
+        return max(16, _VALUES_PER_BLOCK // max([32, self.value_count, *widths]))
 
     def allowed_error(self, reference: Array) -> Array:
         """The contract's tolerance for each of the [rows, outputs] reference values."""
