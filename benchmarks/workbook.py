@@ -25,8 +25,8 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 import shearcast
 from shearcast.backends import excel
 from shearcast.backends.artifact import Options
+from shearcast.backends.excel.package import calculated
 from shearcast.conformance.harness import Harness
-from shearcast.conformance.runners.excel import one_thread
 from shearcast.model import Forest, Model
 
 OPTIONS = Options(name="su")
@@ -62,12 +62,6 @@ def fitted(estimator: Any, rows: int, inputs: int) -> tuple[Model, np.ndarray]:
     return shearcast.convert(estimator.fit(X, y), X), X
 
 
-def opened(content: bytes) -> formualizer.Workbook:
-    workbook = formualizer.Workbook.from_bytes(content, config=one_thread())
-    workbook.evaluate_all()
-    return workbook
-
-
 def recalculation(workbook: formualizer.Workbook, name: str, cells: np.ndarray) -> float:
     area = next(area for area in workbook.get_named_ranges() if area["name"] == name)
     workbook.set_values_batch(area["sheet"], area["start_row"], area["start_col"], cells.tolist())
@@ -100,7 +94,7 @@ def main() -> None:
         model, X = fitted(*case)
         artifact, writing = timed(excel.generate, model, OPTIONS)
         content = artifact.files["su.xlsx"]
-        workbook, opening = timed(opened, content)
+        workbook, opening = timed(calculated, content)
         sample = max(recalculation(workbook, "sample_inputs", row[:, None]) for row in X[:5])
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "excel").mkdir()
@@ -120,7 +114,7 @@ def main() -> None:
     }
     print(f"\n| {BOOSTED}, {OPTIONS.rows} rows | File, kB | Open, s | Rows a second |\n|---|--:|--:|--:|")
     for title, content in forms.items():
-        workbook, opening = timed(opened, content)
+        workbook, opening = timed(calculated, content)
         seconds = min(recalculation(workbook, "inputs", rows) for rows in np.split(X[: 3 * OPTIONS.rows], 3))
         print(f"| {title} | {len(content) / 1000:,.0f} | {opening:.2f} | {OPTIONS.rows / seconds:,.0f} |")
 

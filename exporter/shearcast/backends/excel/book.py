@@ -10,8 +10,7 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name, xl_range_abs
 
-from shearcast.backends.excel import package
-from shearcast.backends.excel.limits import MAX_FORMULA_LENGTH, require_at_most
+from shearcast.backends.excel import limits, package
 from shearcast.backends.text import one_line
 
 Style = dict[str, Any]
@@ -50,6 +49,7 @@ class Book:
         )
         self._writer.set_properties({"created": datetime(2000, 1, 1)})  # the same bytes every time
         self._footer = footer
+        self._listed_cells = 0
         self._sheets: list[Sheet] = []
         self._format = cache(lambda items: self._writer.add_format(dict(items)))
 
@@ -74,10 +74,16 @@ class Book:
     def define(self, name: str, area: str) -> None:
         self._writer.define_name(name, f"={area}")
 
+    def reserve_list(self, rows: int, columns: int, what: str) -> None:
+        """Refuse a list that is too large, before the work of making it."""
+        self._listed_cells += rows * columns
+        limits.require_at_most(rows, limits.MAX_LISTED_ROWS, what)
+        limits.require_at_most(columns, limits.MAX_COLUMNS, "columns")
+        limits.require_at_most(self._listed_cells, limits.MAX_LISTED_CELLS, f"cells for its {what}")
+
     def to_bytes(self) -> bytes:
         self._writer.close()
-        lists = {f"xl/worksheets/sheet{n}.xml": s.listed for n, s in enumerate(self._sheets, 1) if s.listed}
-        return package.finish(self._file.getvalue(), lists)
+        return package.finish(self._file.getvalue(), {sheet.name: sheet.listed for sheet in self._sheets})
 
 
 class Sheet:
@@ -124,7 +130,7 @@ class Sheet:
 
     def formula(self, row: int, column: int, formula: str, style: Style) -> None:
         """`formula` has no "=". In braces, it is an array formula."""
-        require_at_most(len(formula) + 1, MAX_FORMULA_LENGTH, "characters in one formula")
+        limits.require_at_most(len(formula) + 1, limits.MAX_FORMULA_LENGTH, "characters in one formula")
         text = "{=" + formula[1:] if formula.startswith("{") else f"={formula}"
         self.page.write_formula(row, column, text, self.book.format(style))
 

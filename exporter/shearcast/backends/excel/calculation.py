@@ -160,10 +160,7 @@ class _Builder:
 
     def _kernel(self, title: str, layer: Layer, stage: Kernel) -> tuple[Table, list[str]]:
         count = len(stage.vectors)
-        limits.require_at_most(count, limits.MAX_LISTED_ROWS, "support vectors")
-        limits.require_at_most(
-            stage.vectors.size + stage.weights.size, limits.MAX_CONSTANTS, "cells of vectors"
-        )
+        self.book.reserve_list(count, 1 + stage.width_in + stage.width_out, "support vectors")
         sheet = self.book.add_sheet("Vectors")
         headings = [
             "Vector",

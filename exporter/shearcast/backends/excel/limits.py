@@ -5,10 +5,10 @@ from shearcast.errors import UnsupportedError
 MIN_ROWS = 50
 MAX_INPUTS = 200
 MAX_OUTPUTS = 100
-MAX_LABELS = 255
+MAX_LABELS = 200  # each is a term of one sum, and formualizer takes about 250
 MAX_FORMULAS = 1_000_000
 MAX_WEIGHTS = 1_000_000
-MAX_CONSTANTS = 10_000_000  # in one list of rules or support vectors
+MAX_LISTED_CELLS = 5_000_000  # of all rules and support vectors
 MAX_LISTED_ROWS = 1_000_000  # of rules or support vectors; Excel has 1,048,576 rows
 
 # Excel's own

@@ -46,7 +46,7 @@ class Rules:
         self, book: Book, forest: Forest, features: Sequence[Feature], add_band: Callable[[str, str], Column]
     ) -> None:
         used = {index: features[index] for index in np.unique(forest.feature[forest.splits]).tolist()}
-        _check_size(len(forest.leaves), list(used.values()))
+        _check_size(book, len(forest.leaves), list(used.values()))
         self.sheet = book.add_sheet("Rules", landscape=True)
         self._cut_sheet = book.add_sheet("Cuts")
         self._forest, self._add_band = forest, add_band
@@ -100,7 +100,7 @@ class Rules:
         self._cuts.append((feature.symbol, edges[1:-1]))
         number = "1"
         if len(edges) > 2:
-            # This counts the cuts below the value. MATCH would do, but formualizer's is only good to 1e-12.
+            # This counts the cuts below the value. formualizer's MATCH is only good to 1e-12.
             cuts = self._cut_sheet.area(FIRST_LISTED_ROW + 1, len(self._cuts), len(edges) - 2)
             number = f"1+INDEX(FREQUENCY({cuts},{value}),1)"
         # The test for a missing value also passes on an error, which FREQUENCY may skip.
@@ -131,7 +131,7 @@ class Rules:
 
 
 def cuts_for(thresholds: Array) -> Array:
-    """Halfway between the 14-digit numbers either side of each threshold: no engine compares those wrongly."""
+    """Halfway between the 14-digit numbers either side of each threshold, which every engine tells apart."""
     cuts = np.copysign(np.inf, thresholds)
     held = np.abs(thresholds) < _TOO_LARGE
     last, first = SPREADSHEET.around(thresholds[held])
@@ -139,15 +139,13 @@ def cuts_for(thresholds: Array) -> Array:
     return cuts
 
 
-def _check_size(leaves: int, features: Sequence[Feature]) -> None:
+def _check_size(book: Book, leaves: int, features: Sequence[Feature]) -> None:
     conditions = sum(1 if f.categories else 2 + f.may_be_missing for f in features)
     width = 2 + sum((len(f.categories) or 2) + f.may_be_missing for f in features)
     limits.require_at_most(
         conditions, limits.MAX_CONDITIONS, "conditions in a tree's rule", "Use fewer inputs"
     )
-    limits.require_at_most(width, limits.MAX_COLUMNS, "columns")
-    limits.require_at_most(leaves, limits.MAX_LISTED_ROWS, "rules, one for each leaf")
-    limits.require_at_most(width * leaves, limits.MAX_CONSTANTS, "cells of rules")
+    book.reserve_list(leaves, width, "rules")
 
 
 def _write_cuts(sheet: Sheet, cuts: Sequence[tuple[str, Array]]) -> None:

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from shearcast.backends.excel.limits import MAX_FORMULA_LENGTH, MAX_NESTING
+from shearcast.backends.excel.limits import MAX_FORMULA_LENGTH, MAX_INPUTS, MAX_NESTING
 from shearcast.backends.formula.equations import BREAK, Notation, Section
 from shearcast.backends.layers import in_cell, symbols
 from shearcast.model import Input, Map, Model
@@ -116,5 +115,16 @@ def _usable(column: Input, cell: str) -> str:
 
 
 def _fits(formula: str, length: int = MAX_FORMULA_LENGTH) -> bool:
-    depth = max(accumulate((character == "(") - (character == ")") for character in formula))
-    return len(formula) <= length and depth <= MAX_NESTING
+    if len(formula) > length:
+        return False
+    arguments: list[int] = []  # of each bracket that is open
+    for mark in re.findall("[(),]", formula):
+        if mark == "(":
+            arguments.append(1)
+        elif mark == ")":
+            arguments.pop()
+        else:
+            arguments[-1] += 1
+        if len(arguments) > MAX_NESTING or max(arguments, default=0) > MAX_INPUTS:
+            return False
+    return True

@@ -1,6 +1,7 @@
 """The fewest digits with which a printed model still meets the tolerance."""
 
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def shorten(model: Model) -> tuple[Model, int]:
     )
 
 
-def _rounded(stage: Stage, grid: Decimals) -> Stage:
+def _rounded(stage: Any, grid: Decimals) -> Stage:
     values = {field.name: getattr(stage, field.name) for field in fields(stage)}
     constants = {name: value for name, value in values.items() if isinstance(value, np.ndarray | float)}
     return replace(stage, **{name: grid.nearest(np.asarray(value))[()] for name, value in constants.items()})

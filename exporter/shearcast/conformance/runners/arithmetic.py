@@ -1,7 +1,8 @@
-"""Reads printed equations as a person would. Python's own parser gives up on a sum of a few thousand terms."""
+"""Reads printed equations. Python's own parser gives up on a sum of a few thousand terms."""
 
 import re
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from shearcast.model import Array
 
 _TOKEN = re.compile(r"\d[\d.]*(?:e[-+]?\d+)?|[A-Za-z][\w.]*'*|\S")
 # Written from the definitions that the document prints, not shared with the model.
-_FUNCTIONS: dict[str, Callable[..., Array]] = {
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "tanh": np.tanh,
     "exp": np.exp,
     "ln": np.log,

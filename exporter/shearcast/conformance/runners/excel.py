@@ -17,6 +17,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from shearcast.backends.artifact import Options
 from shearcast.backends.excel import names
+from shearcast.backends.excel.package import calculated
 from shearcast.conformance.runners import BrokenArtifact, Run
 from shearcast.model import Array, Input, Model, Status
 
@@ -43,17 +44,9 @@ def run(folder: Path, options: Options, model: Model, rows: Array) -> Run:
     return Run(f"formualizer {version('formualizer')}", values, results[:, -1].astype(int), (lower, upper))
 
 
-def one_thread() -> formualizer.WorkbookConfig:
-    """On batches this small, threads cost more than they save."""
-    settings = formualizer.EvaluationConfig()
-    settings.enable_parallel = False
-    return formualizer.WorkbookConfig(eval_config=settings, enable_changelog=False)
-
-
 class _Workbook:
     def __init__(self, content: bytes) -> None:
-        self.engine = formualizer.Workbook.from_bytes(content, config=one_thread())
-        self.engine.evaluate_all()  # until then, reading a formula is very slow
+        self.engine = calculated(content)
         self.areas = {name["name"]: name for name in self.engine.get_named_ranges() if "start_row" in name}
 
     def area(self, name: str) -> formualizer.RangeAddress:

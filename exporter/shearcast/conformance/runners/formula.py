@@ -14,10 +14,10 @@ import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
 from shearcast.backends.artifact import Options
+from shearcast.backends.excel.package import one_thread
 from shearcast.backends.layers import symbols
 from shearcast.conformance.runners import BrokenArtifact, Run
 from shearcast.conformance.runners.arithmetic import work_through
-from shearcast.conformance.runners.excel import one_thread
 from shearcast.model import Array, Model, Status
 from shearcast.model.sampling import in_domain
 
