@@ -24,6 +24,7 @@ _STATISTIC = (
 _ALSO_A_WORD = r"averages?|avg|totals?|sum|summe|gesamt|minimum|maximum|m[eé]dia|合计"
 _ALSO_A_NAME = r"min|max|n|count|s\.?d|cv|cov|range|mode"
 _SUMMARY = rf"(?i)^(?:(?:.* )?(?:{_STATISTIC}|{_ALSO_A_WORD})(?:[ ,(].*)?|{_ALSO_A_NAME})[.:]?$"
+_MOST_ROWS_SUMMED = 100_000  # a longer table is a machine's log
 
 
 def find_samples(grid: Grid, header: Header) -> tuple[Array, dict[int, str]]:
@@ -140,7 +141,7 @@ def _labelled_summaries(grid: Grid, header: Header, below: Array) -> list[int]:
 def _sums_up(grid: Grid, header: Header, kept: Array) -> int | None:
     """The last row, if it has no label of a sample and is the sum or mean of every column above it."""
     rows = np.flatnonzero(kept)
-    if len(rows) < 6:
+    if not 6 <= len(rows) <= _MOST_ROWS_SUMMED:
         return None
     last, earlier = grid.cells.row(int(rows[-1])), grid.cells.row(int(rows[-2]))
     columns = [column for column in header.numeric if last[column]]

@@ -12,7 +12,7 @@ from shearcast.files import PathLike
 from shearcast.model import Array
 from shearcast.tables import roles
 from shearcast.tables.names import Heading, key, split_heading
-from shearcast.tables.numbers import Kind
+from shearcast.tables.numbers import Kind, as_text
 from shearcast.tables.phrases import counted, listed
 from shearcast.tables.reader import read_table
 from shearcast.tables.table import Column, Table
@@ -138,8 +138,7 @@ def _frame_column(heading: str, cells: "pd.Series") -> Column:
     name, unit = split_heading(heading)
     if cells.dtype.kind in "biuf":
         stored = pl.Series(cells.to_numpy(dtype=float, na_value=np.nan), nan_to_null=True)
-        text = stored.cast(pl.String).str.strip_suffix(".0").fill_null("")
-        return Column(name=name, unit=unit, cells=text, stored=stored)
+        return Column(name=name, unit=unit, cells=as_text(stored), stored=stored)
     strings = ["" if gap else str(cell).strip() for cell, gap in zip(cells, cells.isna(), strict=True)]
     return Column(name=name, unit=unit, cells=pl.Series(strings, dtype=pl.String))
 

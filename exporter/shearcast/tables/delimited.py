@@ -4,7 +4,6 @@ import csv
 import io
 import re
 import unicodedata
-from typing import Any
 
 import chardet
 import numpy as np
@@ -12,14 +11,13 @@ import polars as pl
 
 from shearcast.errors import ShearcastError
 from shearcast.model import Array
-from shearcast.tables.grid import MAX_ROWS, PADDING, Grid, check_size
+from shearcast.tables.grid import PADDING, Grid, check_size
 
 # A table has too few letters to tell more code pages apart: with 1250 or 1251, Mg/m³ is often misread.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1254", "gb18030")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
 # A mark that is also found inside cells comes after those that are not.
 _SEPARATORS = "\t;|, "
-_CELL_END = "\x1f"
-_BLOCK = 1 << 16
+_CELL_END, _ROW_END = "\x1f", "\x1e"
 
 
 def decode(content: bytes, source: str) -> str:
@@ -32,29 +30,44 @@ def decode(content: bytes, source: str) -> str:
 
 
 def split_text(text: str, source: str) -> Grid:
-    if declared := re.match(r'"?sep=(.)"?[,;]* *(?=\n)', text, flags=re.IGNORECASE):
+    check_size(source, rows=text.count("\n"))
+    if declared := re.match(r'"?sep=([!#-~\t])"?[,;]* *(?=\n)', text, flags=re.IGNORECASE):
         separator, text = declared[1], text[declared.end() :]
     else:
-        separator = _find_separator(text[:_BLOCK].split("\n")[:300])
-    if separator == " ":
-        text = re.sub(r" +$| +(?=[\[(][^ \n]*[\])](?: +[^ \n\[(]| *$))", "", text, flags=re.MULTILINE)
+        separator = _find_separator(text[: 1 << 16].split("\n")[:300])
+    cell_end, row_end = separator, "\n"
     if '"' in text or separator == " ":
-        records, lines = _unquote(text, separator, source)
-        cell_end = _CELL_END
-    else:
-        check_size(source, rows=text.count("\n"))
-        records = pl.Series([text]).str.split("\n")[0]
-        lines, cell_end = np.arange(1, len(records) + 1), separator
-    widths = records.str.count_matches(cell_end, literal=True).to_numpy() + 1
+        text, cell_end, row_end = _unquote(text, separator, source), _CELL_END, _ROW_END
+    content = (text if text.endswith(row_end) else text + row_end).encode()
+    widths = _count_by_row(content, cell_end, row_end) + 1
+    breaks = _count_by_row(content, "\n", row_end) if row_end != "\n" else np.zeros_like(widths)
+    lines = np.cumsum(breaks + 1) - breaks
     width = int(widths.max())
     if width > 50:  # a spreadsheet may pad each row with thousands of empty cells
-        records = records.str.strip_chars_end(cell_end)
-        width = int(records.str.count_matches(cell_end, literal=True).to_numpy().max()) + 1
-    check_size(source, rows=len(records) - 1, columns=width)
-    cells = records.str.splitn(cell_end, width).struct.unnest().fill_null("")
-    if any(mark in text for mark in PADDING if mark not in (separator.strip(" "), "\n")) or '"' in text:
+        rows = (row.rstrip(cell_end.encode()) for row in content.split(row_end.encode()))
+        content = row_end.encode().join(rows)
+        width = int(_count_by_row(content, cell_end, row_end).max()) + 1
+    check_size(source, rows=len(widths) - 1, columns=width)
+    cells = pl.read_csv(
+        (cell_end.join(map(str, range(width))) + row_end).encode() + content,
+        separator=cell_end,
+        eol_char=row_end,
+        quote_char=None,
+        infer_schema=False,
+        empty_string_is_null=False,
+    ).fill_null("")
+    if any(mark in text for mark in PADDING if mark not in (cell_end, row_end)):
         cells = cells.select(pl.all().str.strip_chars(PADDING))
-    return Grid(source, cells, lines, widths=widths, separator=separator)
+    grid = Grid(source, cells, lines, widths=widths, separator=separator)
+    if separator != " ":
+        _check_quotes_hide_no_row(grid, breaks > 0)
+    return grid
+
+
+def _count_by_row(content: bytes, mark: str, row_end: str) -> Array:
+    others = bytes(code for code in range(256) if chr(code) not in (mark, row_end))
+    marks = np.frombuffer(content.translate(None, others), dtype=np.uint8)
+    return np.diff(np.flatnonzero(marks == ord(row_end)), prepend=-1) - 1
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -76,37 +89,33 @@ def _find_separator(lines: list[str]) -> str:
     return next(mark for mark in score if 2 * score[mark] > best) if best else ","
 
 
-def _unquote(text: str, separator: str, source: str) -> tuple[pl.Series, Array]:
-    """Each row with its quotes resolved and _CELL_END between its cells, and the line where it starts."""
+def _unquote(text: str, separator: str, source: str) -> str:
+    """The text with its quotes resolved, so that only _CELL_END and _ROW_END divide it."""
+    text = text.replace(_CELL_END, " ").replace(_ROW_END, " ")
+    if separator == " ":
+        # A unit in brackets stays with the name before it.
+        text = re.sub(r"(?<! ) +$|(?<![\])\s]) +(?=[\[(])", "", text, flags=re.MULTILINE)
+    else:
+        text = re.sub(rf'" +(?={re.escape(separator)}|\n|$)', '"', text)
     # Strict, so that a quote left open is an error and does not swallow the rows after it.
-    if separator != " ":
-        text = re.sub(rf'" +(?={re.escape(separator)}|\n)', '"', text)
-    source_lines = (line[0] for line in re.finditer(r".*\n|.+", text.replace(_CELL_END, " ")))
-    reader: Any = csv.reader(source_lines, delimiter=separator, skipinitialspace=True, strict=True)
-    records, ends = [], [0]
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    rows: list[str] = []
     try:
-        for row in reader:
-            records.append(_CELL_END.join(row))
-            ends.append(reader.line_num)
-            if len(records) > MAX_ROWS + 1:
-                check_size(source, rows=text.count("\n"))
+        rows.extend(map(_CELL_END.join, reader))
     except csv.Error as error:
+        line = 1 + len(rows) + sum(row.count("\n") for row in rows)
         problem = "a cell starts with a quotation mark and does not end with one"
-        raise ShearcastError(f"{source}, line {ends[-1] + 1}: {problem} ({error}).") from error
-    lines = np.array(ends[:-1]) + 1
-    joined = pl.Series(records or [""], dtype=pl.String)
-    for row in np.flatnonzero(np.diff(ends) > 1):
-        _check_not_swallowing(records[row], separator, f"{source}, line {lines[row]}")
-    return joined, lines if records else np.ones(1, dtype=int)
+        raise ShearcastError(f"{source}, line {line}: {problem}.") from error
+    return _ROW_END.join(rows)
 
 
-def _check_not_swallowing(record: str, separator: str, place: str) -> None:
+def _check_quotes_hide_no_row(grid: Grid, has_breaks: Array) -> None:
     """Two stray quotes, such as ditto marks, make one cell of all that lies between them."""
-    row = record.split(_CELL_END)
-    if len(row) > 2 and any(
-        "\n" in cell and len(re.findall(rf"{re.escape(separator)} *\d", cell)) >= max(2, len(row) // 2)
-        for cell in row
-    ):
-        raise ShearcastError(
-            f"{place}: a quotation mark joins this line to the next. Remove it or double it."
-        )
+    tall = grid.where(has_breaks)
+    for row, cells in enumerate(tall.cells.iter_rows()):
+        for parts in (cell.split(grid.separator) for cell in cells):
+            if (
+                len(parts) >= len(cells) > 1
+                and 2 * sum(part[:1].isdigit() for part in parts) >= len(cells) - 1
+            ):
+                raise tall.error(row, "a quotation mark joins this line to the next. Remove it or double it.")

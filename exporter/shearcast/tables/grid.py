@@ -50,6 +50,8 @@ class Grid:
 
     def where(self, kept: Array) -> "Grid":
         """The rows for which `kept` is true."""
+        if kept.all():
+            return self
         return replace(
             self,
             cells=self.cells.filter(kept),

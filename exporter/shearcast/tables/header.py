@@ -1,17 +1,19 @@
 """Finding the header among titles, export details and rows of units, and reading the headings from it."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from itertools import takewhile
 
 from shearcast.errors import ShearcastError
 from shearcast.tables import units
 from shearcast.tables.grid import Grid
-from shearcast.tables.names import Heading, key, split_heading, tidy
+from shearcast.tables.names import Heading, split_heading, tidy
 from shearcast.tables.numbers import MARK, MISSING, NUMBER_LIKE
 
 ROWS_SEARCHED = 200
 _BRACKETED = re.compile(r"[\[(](.*)[\])]")
+_NO_UNIT = re.compile(r"(?i)-|units?:?")
 # The second line of a heading that was typed over two rows.
 _CONTINUATION = re.compile(r"(?i)content|limit|density|index|weight|ratio|strength|angle|gravity|no\.?|id")
 
@@ -45,7 +47,7 @@ def find_header(grid: Grid) -> Header:
     is_data = [count >= max(words[index], 1) for index, count in enumerate(numbers)]
     main = _main_row(grid, rows, is_data, words)
     alike = [
-        index for index in range(main) if numbers[index] >= 2 and 2 * numbers[index] > _filled(rows[index])
+        index for index in range(main) if sum(map(is_number, rows[index])) > max(1, _filled(rows[index]) / 2)
     ]
     if len(alike) >= 2:
         problem = f"this looks like data, but the header is on {grid.place(main)}. Keep one table in a sheet."
@@ -123,30 +125,32 @@ def _heads_columns(above: Row, main: Row) -> bool:
 
 
 def _headings(rows: list[Row], main: int) -> list[Heading]:
-    unit_rows = [index != main and _is_unit_row(row) for index, row in enumerate(rows)]
-    columns = []
-    for cells in zip(*rows, strict=True):
-        labels: list[str] = []
-        unit = ""
-        for index, cell in enumerate(cells):
-            if not cell or cell in cells[:index]:
-                continue
-            if index != main and (_unit_in(cell) or (unit_rows[index] and labels)):
-                is_caption = key(cell).rstrip(":") in ("unit", "units")
-                unit = unit if is_caption or cell == "-" else _unit_in(cell) or tidy(cell)
-                continue
-            name, own_unit = split_heading(cell)
-            unit = own_unit or unit
-            labels.append(f"{labels.pop()} {name}" if labels and _CONTINUATION.fullmatch(name) else name)
-        columns.append((labels or [""], unit))
-    lowest = [labels[-1] for labels, _ in columns]
-    return [
-        Heading(
-            name=labels[-1] if lowest.count(labels[-1]) == 1 else " ".join(labels),
-            unit=unit,
-            aliases=(*labels, " ".join(labels), *filter(_CONTINUATION.fullmatch, labels[-1].split()[1:]))
-            if len(rows) > 1
-            else (),
-        )
-        for labels, unit in columns
-    ]
+    """A column goes by its lowest label. If another has the same, the labels above tell them apart."""
+    unit_rows = [_is_unit_row(row) for row in rows]
+    columns = [_labels_and_unit(cells, main, unit_rows) for cells in zip(*rows, strict=True)]
+    uses = Counter(labels[-1] for labels, _ in columns)
+    headings: list[Heading] = []
+    over: list[str] = []
+    for (*upper, name), unit in columns:
+        over = upper or over  # a label over several columns is written over the first
+        aliases = (*upper, name, " ".join([*upper, name])) if upper else ()
+        if name and uses[name] > 1:
+            name = " ".join([*over, name])
+        headings.append(Heading(name=name, unit=unit, aliases=aliases))
+    return headings
+
+
+def _labels_and_unit(cells: Row, main: int, unit_rows: list[bool]) -> tuple[list[str], str]:
+    labels: list[str] = []
+    unit = ""
+    for index, cell in enumerate(cells):
+        if not cell or cell in cells[:index] or (index != main and _NO_UNIT.fullmatch(cell)):
+            continue
+        # Where the other columns have units, an unfamiliar word is a unit too.
+        if index != main and (_unit_in(cell) or (unit_rows[index] and labels)):
+            unit = _unit_in(cell) or tidy(cell)
+            continue
+        name, own_unit = split_heading(cell)
+        unit = own_unit or unit
+        labels.append(f"{labels.pop()} {name}" if labels and _CONTINUATION.fullmatch(name) else name)
+    return labels or [""], unit

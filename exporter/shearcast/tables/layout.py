@@ -49,8 +49,7 @@ def lay_out(grid: Grid) -> Table:
             has_heading=bool(heading.name),
         )
         columns.append(column)
-    # Wherever commas separate cells, points mark decimals. Any other file may be from anywhere.
-    return Table(grid.source, columns, samples.place, notes, usual_mark="." if grid.separator == "," else "")
+    return Table(grid.source, columns, samples.place, notes, points_are_usual=grid.separator == ",")
 
 
 def _unit_in_every_cell(cells: pl.Series) -> str:

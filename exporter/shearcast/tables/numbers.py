@@ -166,6 +166,11 @@ def _settle(
     return thousands, doubtful & ~thousands & ~(np.abs(decades_above) <= 1)
 
 
+def as_text(values: pl.Series) -> pl.Series:
+    """The shortest text that reads back as each number; '' for a null."""
+    return values.cast(pl.String).str.strip_suffix(".0").fill_null("")
+
+
 def is_date(cell: str) -> bool:
     return bool(_DATE.fullmatch(cell) and _MONTH.search(cell))
 

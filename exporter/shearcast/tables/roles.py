@@ -17,12 +17,10 @@ _PLACES = [
     r"bore ?hole|bore|boring|bh|hole|(trial |test )?pit|tp|location|loca|sounding|station"
     r"|bohrung|sondage|sondeo|钻孔",
 ]
-_COUNTED = (
-    r"sample|specimen|samp|spec|test|lab|laboratory|serial|record|row|item|case|run|batch|report|obs|sl|sr"
-)
+_COUNTED = r"sample|specimen|samp|spec|test|lab|laboratory|serial|record|row|item|case|run|batch|report|obs"
 _IDENTIFIER = (
     rf"(({_COUNTED}|{_NUMBERING}) ?)*({_COUNTED}|{_NUMBERING})|.* (id|ref|code)"
-    r"|index|idx|unnamed.*|s[/ ]no?"
+    r"|index|idx|unnamed.*|s[lr]?[/ ]no?"
     r"|.*\b(date|year|easting|northing|latitude|longitude)|lat|lon|probe|échantillon|muestra|编号|序号"
 )
 _STRENGTH = (

@@ -12,7 +12,16 @@ from shearcast.errors import ShearcastError
 from shearcast.model import Array
 from shearcast.tables import units
 from shearcast.tables.names import Heading, key, matches
-from shearcast.tables.numbers import Digits, Kind, Numbers, is_date, read_digits, read_numbers, reason
+from shearcast.tables.numbers import (
+    Digits,
+    Kind,
+    Numbers,
+    as_text,
+    is_date,
+    read_digits,
+    read_numbers,
+    reason,
+)
 from shearcast.tables.phrases import counted, listed, quoted
 
 
@@ -42,8 +51,8 @@ class Table:
     """Where a row is in the file, such as 'line 8'."""
     notes: list[str] = field(default_factory=list)
     """What was left out or changed. Reading a column as numbers may add to it."""
-    usual_mark: str = "."
-    """The decimal mark, unless the cells show another. '' if the kind of file implies none."""
+    points_are_usual: bool = True
+    """Whether this kind of file makes 1.850 a decimal when no other cell settles it."""
     _numbers: dict[Column, Numbers] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -111,17 +120,21 @@ class Table:
         """A column as floats, with the kind of each cell. Refuses nothing and notes nothing."""
         if column not in self._numbers:
             self._numbers[column] = read_numbers(
-                column.digits, column.cells, column.name, column.stated_unit, lambda: self._decimal_mark
+                column.digits,
+                column.cells,
+                column.name,
+                column.stated_unit,
+                lambda: self._decimal_mark(column),
             )
         return self._numbers[column]
 
     def is_numeric(self, column: Column) -> bool:
         """Whether a column is meant to hold numbers, however many of its cells are mistyped."""
+        if units.is_unit(column.stated_unit):
+            return True
         kinds = self.read(column).kinds
         numbers = np.isin(kinds, [Kind.NUMBER, Kind.AMBIGUOUS]).sum()
         words = column.cells.filter(kinds == Kind.TEXT)
-        if units.is_unit(column.stated_unit):
-            return True
         return bool(numbers) and (numbers >= len(words) or all(map(is_date, words[:100])))
 
     def why_not(self, column: Column, row: int) -> str:
@@ -143,19 +156,23 @@ class Table:
 
     def plain_text(self, column: Column) -> pl.Series:
         """A column's cells as typed, except that numbers in any other notation are in the plain one."""
-        typed = column.cells.cast(pl.Float64, strict=False)
         if not self.is_numeric(column):
             return column.cells
+        typed = column.cells.cast(pl.Float64, strict=False)
         read = self.read(column)
         self.note(*read.notes)
         changed = np.flatnonzero((read.kinds == Kind.NUMBER) & (read.values != typed.to_numpy()))
-        plain = pl.Series(read.values[changed]).cast(pl.String).str.strip_suffix(".0")
+        plain = as_text(pl.Series(read.values[changed]))
         return column.cells.clone().scatter(changed, plain) if len(changed) else column.cells
 
     def _resolve(self, column: Column | str) -> Column:
         return self.column(column) if isinstance(column, str) else column
 
     @cached_property
-    def _decimal_mark(self) -> str:
-        marks = set().union(*(column.digits.decimal_marks() for column in self.columns))
-        return marks.pop() if len(marks) == 1 else self.usual_mark
+    def _marks_seen(self) -> list[str]:
+        return list(set().union(*(column.digits.decimal_marks() for column in self.columns)))
+
+    def _decimal_mark(self, column: Column) -> str:
+        if len(self._marks_seen) == 1:
+            return self._marks_seen[0]
+        return "." if self.points_are_usual and not column.cells.str.contains(",").any() else ""

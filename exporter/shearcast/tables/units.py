@@ -12,18 +12,18 @@ _SPELLINGS = """
     mg/m3 g/cm3 t/m3 g/cc mgm3 gcm3
     kg/m3 kgm3
     kn/m3 knm3
-    deg ° o degree degrees
+    deg ° degree degrees
     ft feet foot
     in inch inches
     μm um
     s sec
     days day
-    °c oc
+    °c
 """
 _SAME = {word: line.split()[0] for line in _SPELLINGS.splitlines() for word in line.split()}
 _OTHERS = "mm cm km pa gpa psi psf ksf tsf pcf bar atm kg kn mn kgf mv ms min hz ppm blows counts"
 _KNOWN = {*_SAME.values(), *_OTHERS.split()}
-_SYMBOLS_TOO = {"s", "o", "oc", "in", "min", "day"}  # rho_s and su_min end in no unit
+_SYMBOLS_TOO = {"s", "in", "min", "day"}  # rho_s and su_min end in no unit
 _RATIO = re.compile(
     r"(?:[kmμ]?[gnlvm]|cm|kgf|lbf?|t|blows)[23]?/(?:\d*[ckm]?m|s|min|year|yr|ft|in|l|v|mn)[23]?"
 )
@@ -31,7 +31,7 @@ _RATIO = re.compile(
 
 def canonical(unit: str) -> str:
     """One spelling for all the ways to write a unit. Case is ignored: many tables are in capitals."""
-    plain = re.sub(r"[\s^]", "", unicodedata.normalize("NFKC", unit.replace("˚", "°")).casefold())
+    plain = re.sub(r"[\s^]", "", unicodedata.normalize("NFKC", re.sub("[˚º]", "°", unit)).casefold())
     plain = plain.replace("_", "/").replace("∕", "/")
     return _SAME.get(plain, plain)
 

@@ -14,6 +14,7 @@ from python_calamine import CellError, PasswordError, SheetTypeEnum, SheetVisibl
 
 from shearcast.errors import ShearcastError
 from shearcast.tables.grid import PADDING, Grid, check_size
+from shearcast.tables.numbers import as_text
 from shearcast.tables.percentages import percent_cells
 from shearcast.tables.phrases import counted
 
@@ -93,14 +94,15 @@ def _grid(source: str, rows: Sequence[Sequence[Any]], top: int, notes: list[str]
     for index, column in enumerate(zip(*(rows or [[""]]), strict=True)):
         numbers = [cell if type(cell) in (float, int, _Percent) else None for cell in column]
         stored[str(index)] = pl.Series(numbers, dtype=pl.Float64)
-        cells[str(index)] = pl.Series(map(_text, column), dtype=pl.String)
+        others = pl.Series([None if type(cell) is float else _text(cell) for cell in column], dtype=pl.String)
+        cells[str(index)] = others.fill_null(as_text(stored[str(index)]))
     lines = np.arange(max(len(rows), 1)) + top + 1
     return Grid(source, pl.DataFrame(cells), lines, stored=pl.DataFrame(stored), notes=notes)
 
 
 def _text(cell: Any) -> str:
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0") + ("%" if isinstance(cell, _Percent) else "")
+    if isinstance(cell, _Percent):
+        return repr(cell).removesuffix(".0") + "%"
     return unicodedata.normalize("NFC", cell.value if isinstance(cell, CellError) else str(cell)).strip(
         PADDING
     )
