@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from shearcast import boards
 from shearcast.conformance.verdict import Outcome, Verdict
 from shearcast.model import TOLERANCE, Model, Output
 
@@ -31,6 +32,7 @@ def _quality(model: Model) -> Answer:
     )
     details = [_accuracy(output) for output in model.outputs if output.accuracy]
     details = details or ["It was converted, not trained here, so no rows were held out to measure it."]
+    details += [describe_interval(output) for output in model.outputs if output.interval]
     return Answer("Is the model any good?", words[0] if len(set(words)) == 1 else named, tone, details)
 
 
@@ -45,12 +47,36 @@ def _grade(output: Output) -> tuple[str, Tone]:
     return ("Moderate", "caution") if accuracy.r2 < 0.75 else ("Good", "good")
 
 
+def rounded(value: float) -> str:
+    """Three digits, and never an exponent for a large number."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}".rstrip(".")
+
+
+def describe_interval(output: Output) -> str:
+    interval = output.interval
+    assert interval is not None
+    lower, upper = (
+        "the prediction"
+        + (f" × {gain:.2f}" if gain != 1 else "")
+        + (
+            f" {'−' if offset < 0 else '+'}\N{NO-BREAK SPACE}{rounded(abs(offset))} {output.unit}".rstrip()
+            if offset
+            else ""
+        )
+        for gain, offset in [
+            (interval.lower_gain, interval.lower_offset),
+            (interval.upper_gain, interval.upper_offset),
+        ]
+    )
+    return f"The {100 * interval.level:g} % interval of {output.name} runs from {lower} to {upper}."
+
+
 def _accuracy(output: Output) -> str:
     accuracy, unit = output.accuracy, f" {output.unit}".rstrip()
     assert accuracy is not None
     return (
-        f"On held-out rows, {output.name} has R² {accuracy.r2:.2f} and RMSE {accuracy.rmse:.3g}{unit}. "
-        f"Predicting the mean gives {accuracy.baseline_rmse:.3g}{unit}."
+        f"On held-out rows, {output.name} has R² {accuracy.r2:.2f} and RMSE {rounded(accuracy.rmse)}{unit}. "
+        f"Predicting the mean gives {rounded(accuracy.baseline_rmse)}{unit}."
     )
 
 
@@ -85,8 +111,12 @@ def _agreement(verdict: Verdict) -> Answer:
     )
 
 
+def board_title(verdict: Verdict) -> str:
+    return boards.board(verdict.options.board).title
+
+
 def _fit(verdict: Verdict) -> Answer:
-    question, board = "Does it fit the chip?", verdict.options.board
+    question, board = "Does it fit the chip?", board_title(verdict)
     check = next((check for check in verdict.checks if check.format == "c"), None)
     if check is None:
         return Answer(question, "No C was asked for", "plain", [])
