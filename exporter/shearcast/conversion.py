@@ -13,6 +13,7 @@ from shearcast.errors import DisagreementError, ShearcastError
 from shearcast.files import PathLike
 from shearcast.importers import saved
 from shearcast.importers.description import provenance_of
+from shearcast.importers.drift import without_drift
 from shearcast.importers.features import new_source, settle
 from shearcast.importers.headings import input_headings, output_headings
 from shearcast.importers.lowering import lower
@@ -34,6 +35,7 @@ RowSupplier = Callable[[list[str] | None, int, list[str]], pd.DataFrame]
 """Given the inputs' names if the file has them, their number, and the names of the categorical ones."""
 
 _TRAINING_PROBES = 2000
+_ROUNDING_AT_MOST = 20  # tolerances; a wrong branch misses by far more
 
 
 def open_model(
@@ -140,36 +142,32 @@ def _checked(model: Model, ask: Callable[[Array], Array], training: Probes) -> M
 
     def answered(rows: Array) -> Probes:
         rows = rows[model.input_status(rows).max(axis=1) != Status.REFUSED]
-        answers = ask(rows)
-        finite = np.isfinite(answers).all(axis=1)
-        return _agreed(model, Probes(rows[finite], answers[finite]))
+        return _agreed(model, rows, ask(rows))
 
-    _agreed(model, training)
-    chosen = np.random.default_rng(0).permutation(len(training.rows))[:_TRAINING_PROBES]
-    sample = training.rows[np.sort(chosen)]
+    chosen = np.sort(np.random.default_rng(0).permutation(len(training.rows))[:_TRAINING_PROBES])
+    sample = training.rows[chosen]
+    model = without_drift(model, Probes(sample, training.answers[chosen]))
+    _agreed(model, training.rows, training.answers)
     variants = [sample]
     for rounded in (FLOAT32.nearest(sample), SPREADSHEET.nearest(sample)):
         variants.append(rounded[((rounded != sample) & ~np.isnan(sample)).any(axis=1)])
-    return replace(
-        model,
-        probes=answered(probes.generate(model, training.rows)),
-        training_probes=answered(np.vstack(variants)),
-    )
+    generated = probes.generate(model, training.rows)
+    return replace(model, probes=answered(generated), training_probes=answered(np.vstack(variants)))
 
 
-def _agreed(model: Model, expected: Probes) -> Probes:
-    values = model.evaluate(expected.rows).values
-    shares = model.error_share(values, expected.answers)
+def _agreed(model: Model, rows: Array, answers: Array) -> Probes:
+    values = model.evaluate(rows).values
+    shares = model.error_share(values, answers)
     if (shares <= 1).all():
-        return expected
+        return Probes(rows, answers)
     row, output = np.unravel_index(shares.argmax(), shares.shape)
-    cells = ", ".join(
-        f"{c.name}={v!r}" for c, v in zip(model.inputs, expected.rows[row].tolist(), strict=True)
-    )
+    cells = ", ".join(f"{c.name}={v!r}" for c, v in zip(model.inputs, rows[row].tolist(), strict=True))
+    cause = "The usual causes are a subclass with its own predict, and a library that predicts in a new way."
+    if "xgboost" in model.provenance["libraries"] and shares.max() < _ROUNDING_AT_MOST:
+        cause = "XGBoost's own float32 rounding is past the tolerance: lower n_estimators, or stop early."
     raise DisagreementError(
         f"The converted model does not agree with the original ({model.provenance['description']}) "
         f"on {(shares > 1).any(axis=1).sum():,} of {len(shares):,} rows. For {cells} the original gives "
-        f"{model.outputs[output].name} = {expected.answers[row, output]:.9g} and the conversion "
-        f"{values[row, output]:.9g}. The usual causes are a subclass with its own predict or transform, and "
-        "a library release that predicts in a new way."
+        f"{model.outputs[output].name} = {answers[row, output]:.9g} and the conversion "
+        f"{values[row, output]:.9g}. {cause}"
     )

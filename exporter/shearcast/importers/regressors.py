@@ -150,7 +150,7 @@ def _histogram_trees(boosting: HistGradientBoostingRegressor, signals: Signals) 
     trees = []
     for (predictor,) in boosting._predictors:
         nodes = predictor.nodes
-        on_categories = np.flatnonzero(nodes["is_categorical"] & (nodes["is_leaf"] == 0))
+        on_categories = np.flatnonzero(nodes["is_categorical"] & (nodes["is_leaf"] == 0)).tolist()
         bitsets = predictor.raw_left_cat_bitsets
         trees.append(
             Tree(

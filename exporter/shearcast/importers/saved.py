@@ -71,14 +71,12 @@ def _parsed(path: Path, content: bytes, allow_pickle: bool) -> Any:
         return network_from(tomllib.loads(content.decode("utf-8-sig")))
     require(
         re.match(rb"(\xef\xbb\xbf)?\s*\{", content),
-        "it is no model.json, XGBoost JSON or UBJSON file, LightGBM text file, skops file, pickle or weight file",
+        "it is no model.json, saved XGBoost or LightGBM model, skops file, pickle or weight file",
     )
     document = json.loads(content)
     if "learner" in document:
         return _xgboost(json.dumps(document, ensure_ascii=False).encode())
-    require(
-        "tree_info" not in document, "it is LightGBM's dump_model, which LightGBM cannot load: use save_model"
-    )
+    require("tree_info" not in document, "it comes from LightGBM's dump_model: use save_model")
     return network_from(document)
 
 
@@ -103,7 +101,7 @@ def _skops(content: bytes, allow_pickle: bool) -> Any:
 
 def _lightgbm(text: str) -> Any:
     text = text.replace("\r\n", "\n")
-    require("\nend of trees" in text, "it is cut short")
+    require("\nend of parameters" in text, "it is cut short")
     # With the sizes LightGBM parses in threads, where an error ends the whole process.
     return _optional("lightgbm").Booster(model_str=re.sub(r"\ntree_sizes=.*", "", text, count=1))
 

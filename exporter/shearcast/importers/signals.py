@@ -79,7 +79,7 @@ IS_MISSING = Curve(lambda x: np.isnan(x).astype(float))
 
 def label_text(label: Any) -> str:
     """One spelling for a label, whether a table holds it as 2, 2.0 or "2"."""
-    whole = isinstance(label, float | np.floating) and float(label).is_integer()
+    whole = isinstance(label, float | np.floating | bool | np.bool_) and float(label).is_integer()
     return str(int(label) if whole else label)
 
 

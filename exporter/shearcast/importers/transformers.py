@@ -1,9 +1,9 @@
 """scikit-learn's preprocessing steps."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -38,7 +38,7 @@ from shearcast.importers.tracing import refuse, target_transformer, transformer
 from shearcast.model import Array, Dense, Map
 from shearcast.model.stages import FUNCTIONS
 
-Divider = StandardScaler | RobustScaler | MaxAbsScaler
+Divider: TypeAlias = StandardScaler | RobustScaler | MaxAbsScaler
 
 
 def _centres_and_spreads(scaler: Divider) -> tuple[Array, Array]:
@@ -204,6 +204,6 @@ def _evaluated(parts: tuple[Affine | str, ...], x: Array) -> Array:
 
 
 def _same(found: Array, expected: Array) -> bool:
-    finite: Callable[[Array], Array] = partial(np.nan_to_num, nan=-1e300, posinf=1e300, neginf=-1e300)
+    finite = partial(np.nan_to_num, nan=-1e300, posinf=1e300, neginf=-1e300)
     usable = found.shape == expected.shape and np.isfinite(found).any()
     return bool(usable and np.allclose(finite(found), finite(expected), rtol=1e-11, atol=1e-13))

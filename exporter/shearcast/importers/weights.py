@@ -65,7 +65,7 @@ class PublishedNetwork:
         """Stand-ins for the training rows, which span the file's ranges, and the user's rows within them."""
         headings = [column.heading for column in self.inputs]
         limits = _ends(self.inputs)[0]
-        spread = np.random.default_rng(0).uniform(*limits, (_SAMPLE_ROWS, len(headings)))
+        spread = np.random.default_rng(0).uniform(limits[0], limits[1], (_SAMPLE_ROWS, len(headings)))
         rows = np.vstack([limits, TYPED.nearest(spread)])
         if data is not None:
             places = [position_of(heading, list(map(str, data.columns))) for heading in headings]
@@ -148,8 +148,8 @@ def _layer(entry: Any, where: str, width: int) -> _Layer:
     for number, row in enumerate(weights, 1):
         if len(row) != width:
             raise ShearcastError(
-                f"row {number} of the weights of {where} has {len(row)} numbers, but {width} values enter the "
-                "layer (write a row for each neuron)"
+                f"row {number} of the weights of {where} has {len(row)} numbers, but {width} values "
+                "enter the layer (write a row for each neuron)"
             )
     require(
         len(weights) == len(biases), f"{where} has {len(weights)} rows of weights and {len(biases)} biases"

@@ -1,8 +1,8 @@
 """Takes many rows down many trees with a few array operations.
 
-The top of each tree is settled at once, as in QuickScorer (Lucchese et al., 2015): a word has a bit for each
-exit from the top, each split that sends the row right clears the exits on its left, and the lowest bit left is
-where the row comes out. What a column clears depends only on its rank among the thresholds, so it is a table.
+The top of each tree is settled at once, by the QuickScorer method: a word has a bit for each exit from the
+top, each split that sends the row right clears the exits on its left, and the lowest bit that remains is
+where the row comes out. What a column clears depends only on its rank among the thresholds, so is a table.
 Below the top, rows walk one level at a time.
 """
 

@@ -44,8 +44,6 @@ def _heading_for(column: Input, headings: Sequence[Any]) -> Any:
 
 
 def _numbers(cells: Array, column: Input) -> Array:
-    if cells.dtype.kind == "b" and "True" in column.categories:
-        cells = cells.astype(str)
     if cells.dtype.kind in "biuf":
         values = cells.astype(float)
     else:
