@@ -11,7 +11,6 @@ from shearcast.progress import Progress
 from shearcast.tables import Dataset
 from shearcast.training import checks
 from shearcast.training.recipes.base import Sample
-from shearcast.training.run import _groups as row_groups
 from shearcast.training.studies.drawing import Plot
 from shearcast.training.workers import spread
 
@@ -62,7 +61,7 @@ def subject_of(dataset: Dataset, target: str | None, seed: int) -> Subject:
     notes = list(dataset.notes)
     dataset = checks.usable(dataset, notes)
     notes += checks.far_out_values(dataset)
-    groups, splitting = row_groups(dataset, [])
+    groups, splitting = checks.row_groups(dataset, [])
     sample = Sample(dataset.inputs.to_numpy(float), dataset.targets[target].to_numpy(float), groups)
     if len(sample) > MOST_ROWS:
         notes.append(f"The study used a random {MOST_ROWS:,} of the {len(sample):,} rows, to save time.")
