@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from shearcast.errors import ShearcastError
+from shearcast.model import Array
 from shearcast.tables import Dataset
 from shearcast.training.metrics import pearson_r
 from shearcast.training.scaling import far_out
+from shearcast.training.splits import group_codes
 
 LEAST_ROWS = 20
 """The fewest whose residuals can bound a 90 % interval."""
@@ -46,6 +48,26 @@ def usable(dataset: Dataset, notes: list[str]) -> Dataset:
     return replace(dataset, inputs=dataset.inputs.drop(columns=constant))
 
 
+def row_groups(dataset: Dataset, notes: list[str]) -> tuple[Array, str]:
+    """The codes of the rows that must stay together, and that rule in words."""
+    rows, name = len(dataset.targets), dataset.group_name
+    count = 0 if dataset.groups is None else len(set(dataset.groups))
+    if count == 1:
+        notes.append(
+            f"Every row has the same {name}, so the accuracy holds for that one alone, not for a new one."
+        )
+    elif 1 < count < 5:
+        notes.append(
+            f"{name} has only {count} values, so the accuracy and the interval for a new one are rough."
+        )
+    if count > 1:
+        return group_codes(dataset.groups, rows), f"grouped by {name}"
+    # A row entered twice must not be tested against its own copy.
+    table = np.hstack([dataset.inputs, dataset.targets])
+    codes = group_codes(np.unique(table, axis=0, return_inverse=True)[1], rows)
+    return codes, f"of rows within one {name}" if count else "of shuffled rows"
+
+
 def far_out_values(dataset: Dataset) -> Iterator[str]:
     for heading, column in [*dataset.inputs.items(), *dataset.targets.items()]:
         values = column.to_numpy()
@@ -62,7 +84,7 @@ def far_out_values(dataset: Dataset) -> Iterator[str]:
 def telltale_inputs(dataset: Dataset) -> Iterator[str]:
     """Inputs that rise or fall with a target almost exactly, as one worked out from it would."""
 
-    def forms(table: pd.DataFrame) -> np.ndarray:
+    def forms(table: pd.DataFrame) -> Array:
         values = table.to_numpy()
         # One far-out row would make any two columns look correlated.
         return np.array(

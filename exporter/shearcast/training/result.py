@@ -51,7 +51,7 @@ class OutputTraining:
     chosen: dict[str, Any]
     """The settings of the delivered fit."""
     leaderboard: tuple[Entry, ...]
-    """Best first. Empty when there was only one candidate."""
+    """The winner, then the others by their error. Empty when there was only one candidate."""
     convergence: Curve | None
     flash_curve: tuple[FlashPoint, ...]
     """Accuracy against flash, smallest first, whenever pso-rf was searched."""

@@ -20,7 +20,7 @@ from shearcast.training.recipes.forest import MOST_ROWS_A_TREE, Forest
 from shearcast.training.result import OutputTraining, Training
 from shearcast.training.selection import MOST_SEARCH_ROWS, Selected, select
 from shearcast.training.settings import Settings
-from shearcast.training.splits import assign_folds, fold_rows, group_codes
+from shearcast.training.splits import assign_folds, fold_rows
 from shearcast.training.workers import Spread, spread, workers
 
 _MOST_DEFAULT_JOBS = 3  # each takes about 300 MiB
@@ -36,7 +36,7 @@ def train(dataset: Dataset, settings: Settings | None = None, progress: Progress
     dataset = checks.usable(dataset, notes)
     plans = make_plans(dataset, settings, notes)
     notes += [*checks.far_out_values(dataset), *checks.telltale_inputs(dataset)]
-    groups, kept_together = _groups(dataset, notes)
+    groups, kept_together = checks.row_groups(dataset, notes)
     folds = assign_folds(groups, plans[0].folds, np.random.default_rng(settings.seed))
     method = f"{folds.max() + 1} folds {kept_together}"
 
@@ -71,26 +71,6 @@ def train(dataset: Dataset, settings: Settings | None = None, progress: Progress
     return Training(
         model, dataset, settings, folds, held_out, lower, upper, tuple(outputs), tuple(dict.fromkeys(notes))
     )
-
-
-def _groups(dataset: Dataset, notes: list[str]) -> tuple[Array, str]:
-    """The codes of the rows that must stay together, and that rule in words."""
-    rows, name = len(dataset.targets), dataset.group_name
-    count = 0 if dataset.groups is None else len(set(dataset.groups))
-    if count == 1:
-        notes.append(
-            f"Every row has the same {name}, so the accuracy holds for that one alone, not for a new one."
-        )
-    elif 1 < count < 5:
-        notes.append(
-            f"{name} has only {count} values, so the accuracy and the interval for a new one are rough."
-        )
-    if count > 1:
-        return group_codes(dataset.groups, rows), f"grouped by {name}"
-    # A row entered twice must not be tested against its own copy.
-    table = np.hstack([dataset.inputs, dataset.targets])
-    codes = group_codes(np.unique(table, axis=0, return_inverse=True)[1], rows)
-    return codes, f"of rows within one {name}" if count else "of shuffled rows"
 
 
 def _jobs(settings: Settings, plans: list[Plan]) -> int:

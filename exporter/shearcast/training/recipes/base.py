@@ -94,12 +94,14 @@ class Recipe(ABC):
     name: str
     title: str
     learner: str
-    """Recipes with the same learner differ only in how they search."""
+    """The kind of model, which several recipes may share."""
     most_rows = 1_000_000
     """A fit to more rows than this would take too long, and takes a sample."""
     most_inputs_in_auto = 1_000_000
     splits_inputs = False
     """Trees gain nothing from the logarithm of an input."""
+    searches_settings_only = True
+    """Whether the fit is the same for every recipe of this learner, given the same settings."""
 
     @abstractmethod
     def defaults(self, effort: str, inputs: int) -> Options:

@@ -27,9 +27,8 @@ from shearcast.training.recipes.tree_size import likely_bytes, likely_thresholds
 from shearcast.training.search import search_space
 from shearcast.training.splits import fold_rows
 
-_START = {"learning_rate": 0.12, "subsample": 0.7, "depth": 4, "min_leaf": 5}
+_START = {"learning_rate": 0.15, "subsample": 0.7, "depth": 4, "min_leaf": 5}
 _CANDIDATES_PER_CALL = 8  # they share each fold's DMatrix
-_MOST_ROWS_FOR_EXACT = 400  # sorting beats histograms on small tables
 _LEAST_GAIN = 0.003  # more trees must cut the RMSE by this share to be worth their flash and time
 
 
@@ -55,13 +54,15 @@ class Boosting(Recipe):
                 "subsample": steps(0.2, 0.8, 0.01),
                 "depth": (6,),
                 "min_leaf": (1,),
+                "bins": 256,
             }
         return optimiser_options(self.optimiser, population=3, iterations=3) | {
-            "trees": (20, 35, 60, 100, 160, 250),
-            "learning_rate": (0.05, 0.08, 0.12, 0.16, 0.22),
+            "trees": (20, 35, 60, 100, 150, 200),
+            "learning_rate": (0.06, 0.1, 0.15, 0.2, 0.25),
             "subsample": (0.4, 0.55, 0.7, 0.8),
             "depth": (2, 3, 4, 5, 6),
             "min_leaf": (1, 2, 5, 10, 20),
+            "bins": 64,
         }
 
     def starting_point(self, inputs: int) -> Options:
@@ -85,7 +86,7 @@ class Boosting(Recipe):
         return Choice(settings, best.predictions, best_so_far("iteration", history))
 
     def fit(self, sample: Sample, settings: Options, seed: int, flash: int) -> Fit:
-        parameters = _parameters(settings, seed, len(sample))
+        parameters = _parameters(settings, seed)
 
         def boosted(trees: int) -> xgboost.XGBRegressor:
             return xgboost.XGBRegressor(n_estimators=trees, **parameters).fit(sample.X, sample.y)
@@ -95,13 +96,13 @@ class Boosting(Recipe):
         return Fit(estimator if trees == settings["trees"] else boosted(trees), settings | {"trees": trees})
 
 
-def _parameters(settings: Options, seed: int, rows: int) -> dict[str, Any]:
+def _parameters(settings: Options, seed: int) -> dict[str, Any]:
     return {
         "learning_rate": settings["learning_rate"],
         "subsample": settings["subsample"],
         "max_depth": settings["depth"],
         "min_child_weight": settings["min_leaf"],
-        "tree_method": "exact" if rows <= _MOST_ROWS_FOR_EXACT else "hist",
+        "max_bin": settings["bins"],
         "n_jobs": 1,
         "random_state": seed,
         # Boosters share one random generator. This keeps each independent of what ran between its rounds.
@@ -115,13 +116,13 @@ def _cross_validate(task: Task, candidates: list[Options]) -> list[_Trial]:
         (xgboost.DMatrix(X[train], y[train], nthread=1), xgboost.DMatrix(X[test], nthread=1), test)
         for train, test in fold_rows(task.folds)
     ]
-    thresholds = likely_thresholds(X)
+    thresholds = min(likely_thresholds(X), task.options["bins"] * X.shape[1])
     return [_boost_folds(task, candidate, folds, thresholds) for candidate in candidates]
 
 
 def _boost_folds(task: Task, candidate: Options, folds: list[Any], thresholds: int) -> _Trial:
     """Boost all folds in step, so that one pass tries every number of trees and stops at the best."""
-    parameters = _parameters(candidate, task.seed, task.final_rows)
+    parameters = _parameters(task.options | candidate, task.seed)
     boosters = [xgboost.Booster(parameters, [train, test]) for train, test, _ in folds]
     best, grown = None, 0
     for wanted in task.options["trees"]:

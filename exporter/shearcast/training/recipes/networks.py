@@ -81,6 +81,7 @@ class Tansig(_OneHiddenLayer):
     name = "bpnn"
     title = "tansig network trained by Levenberg-Marquardt"
     learner = "network"
+    searches_settings_only = False
     most_rows = 20_000
     most_inputs_in_auto = 40  # a step costs the square of the number of weights
 
