@@ -91,6 +91,7 @@ class Sheet:
         self.book, self.page, self.name = book, page, page.name
         self.listed: package.Numbers | None = None
         self._widths: Sequence[float] = ()
+        self._heights: dict[int, float] = {}
 
     def area(self, row: int, column: int, rows: int = 1, columns: int = 1) -> str:
         """An absolute reference, with the sheet's name."""
@@ -148,8 +149,8 @@ class Sheet:
 
     def make_room(self, row: int, lines: float) -> None:
         """No spreadsheet fits the height of a merged cell by itself."""
-        height = max(13.0 * lines + 5, self.page.row_sizes.get(row, [0])[0])
-        self.page.set_row(row, min(height, _TALLEST_ROW))
+        self._heights[row] = max(13.0 * lines + 6, self._heights.get(row, 0))
+        self.page.set_row(row, min(self._heights[row], _TALLEST_ROW))
 
     def highlight(self, row: int, column: int, rows: int, columns: int, test: str, style: Style) -> None:
         """Colour the cells of an area where `test`, written for its first cell, holds."""
@@ -175,6 +176,13 @@ class Sheet:
 
 def _line_count(text: str, width: float) -> int:
     return len(wrap(text, max(1, int(width) - 1))) or 1
+
+
+def shortened(value: object) -> Style:
+    """A number format for a long fraction, which would otherwise fill its cell."""
+    if not isinstance(value, float) or float(f"{value:.7g}") == value:
+        return {}
+    return {"num_format": "0.0000000" if 0.01 <= abs(value) < 1000 else "0.000000E+00"}
 
 
 def width_for(texts: Iterable[str], least: float = 11, most: float = 26) -> float:

@@ -168,7 +168,7 @@ class _Builder:
             *(f"Weight for {self.symbols[v]}" for v in layer.writes),
         ]
         sheet.start_list(
-            "Support vectors", f"Their positions and weights, for {title.split('.')[0]}.", headings
+            "Support vectors", f"The positions and weights for {title}.", headings, least_width=20
         )
         vectors = np.where(np.abs(stage.vectors) < _SQUARES_TO_NOTHING, 0.0, stage.vectors)
         sheet.finish_with_numbers([range(1, count + 1), *vectors.T.tolist(), *stage.weights.T.tolist()])

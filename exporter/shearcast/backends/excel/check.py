@@ -7,7 +7,7 @@ from shearcast.backends.excel import book as look
 from shearcast.backends.excel import names
 from shearcast.backends.excel.book import CELL, CENTRE, LABEL, NOTE, RIGHT, Sheet
 from shearcast.backends.excel.calculation import Calculation
-from shearcast.backends.excel.front import input_headings
+from shearcast.backends.excel.front import input_headings, number_format
 from shearcast.backends.text import one_line
 from shearcast.model import TOLERANCE, Model, Probes
 from shearcast.model.numbers import SPREADSHEET
@@ -62,16 +62,15 @@ def write_check(
     tallies = []
     for index, output in enumerate(model.outputs):
         column, name = first + 1 + 3 * index, one_line(output.heading)
+        style = CELL | RIGHT | number_format(output, 8)
         sheet.header(_TOP - 1, column, [f"Expected {name}", f"Calculated {name}"])
         sheet.header(_TOP - 1, column + 2, ["Result"], CENTRE)
         for place, answer in enumerate(probes.answers[:, index].tolist()):
             row = _TOP + place
             expected, found = (xl_rowcol_to_cell(row, column + offset) for offset in (0, 1))
             close = f"ABS({found}-{expected})<={TOLERANCE:.0E}*MAX(ABS({expected}),{output.magnitude:.15G})"
-            sheet.put(row, column, answer, CELL | RIGHT)
-            sheet.formula(
-                row, column + 1, calculation.predictions[index].at(working_row + place), CELL | RIGHT
-            )
+            sheet.put(row, column, answer, style)
+            sheet.formula(row, column + 1, calculation.predictions[index].at(working_row + place), style)
             sheet.formula(row, column + 2, _judge(f"IF(ISNUMBER({found}),{close},FALSE)"), _RESULT)
         _colour(sheet, _TOP, column + 2, count)
         tallies.append(f'COUNTIF({sheet.area(_TOP, column + 2, count)},"{names.PASS}")={count}')

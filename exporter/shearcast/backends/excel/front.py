@@ -27,10 +27,12 @@ from shearcast.backends.text import cautions, describe_accuracy, describe_input,
 from shearcast.model import Input, Model, Output
 
 
-def number_format(output: Output) -> Style:
-    """Four digits of the largest prediction."""
-    places = 3 - math.floor(math.log10(output.magnitude or 1.0))
-    return {"num_format": "0.000E+00" if places > 8 else f"0.{'0' * places}".rstrip(".")}
+def number_format(output: Output, digits: int = 4) -> Style:
+    """So many digits of the largest prediction."""
+    whole = 1 + math.floor(math.log10(output.magnitude or 1.0))
+    if not -4 <= whole <= 10:
+        return {"num_format": f"0.{'0' * (digits - 1)}E+00"}
+    return {"num_format": f"0.{'0' * (digits - whole)}".rstrip(".")}
 
 
 def input_headings(model: Model) -> tuple[list[str], list[float]]:

@@ -132,6 +132,7 @@ class Constants:
         sheet.header(top - 1, 1, headings[1:])
         for row, (label, *values) in enumerate(rows, start=top):
             sheet.put(row, 0, label, look.LABEL)
-            sheet.put_row(row, 1, values, CELL | RIGHT)
+            for column, value in enumerate(values, start=1):
+                sheet.put(row, column, value, CELL | RIGHT | look.shortened(value))
         self._row = top + len(rows) + 1
         return Table(sheet, top, len(rows), len(headings) - 1)
