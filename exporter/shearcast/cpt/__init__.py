@@ -1,0 +1,1 @@
+"""The cone penetrometer: its calibration, its signal chain on the host, and its firmware."""
