@@ -75,9 +75,10 @@ def ties_after_arithmetic():
 
 
 def cancelling_forest():
-    forest = random_forest(INPUTS, base=0.0)
-    forest = replace(forest, value=forest.value + 1e6 / 3)
-    return chain(INPUTS, forest, Map("relu", 1), Scale([1.0], [-2e6]))
+    """Two large sums whose difference is small: float32 results would not do."""
+    large = random_forest(INPUTS, spread=1e5)
+    steps = [Step(large, (0, 1, 2)), Step(replace(large, value=large.value * 1.0001), (0, 1, 2))]
+    return assemble(INPUTS, [*steps, Step(Dense([[1.0], [-1.0]], [0.0]), (3, 4))])
 
 
 def sentinel_in_range():

@@ -10,7 +10,7 @@ import onnx
 import pytest
 from onnx import helper
 
-from sample_models import BUILDERS, INPUTS, STANDARDISE, chain, kernel, sample, typical_rows
+from sample_models import BUILDERS, INPUTS, STANDARDISE, chain, kernel, random_forest, sample, typical_rows
 from shearcast.backends.artifact import Options
 from shearcast.backends.onnx import session
 from shearcast.backends.onnx.assembly import IR_VERSION, OPSETS, assemble
@@ -50,6 +50,12 @@ def test_double_only_where_single_misses(write):
     near_twins = Kernel(0.4, [[0, 0, 0], [0, 0, 1e-3]], [[1e5], [-1e5]], [60.0])
     for stage, arithmetic in [(kernel(), "float32"), (near_twins, "float64")]:
         assert metadata(write(chain(INPUTS, STANDARDISE, stage), "onnx"))["arithmetic"] == arithmetic
+
+
+def test_a_thousand_averaged_trees_stay_in_float32(write):
+    forest = random_forest(INPUTS, trees=1000, depth=2, base=0.0, spread=0.005)
+    averaged = chain(INPUTS, replace(forest, value=forest.value + 0.07))
+    assert metadata(write(averaged, "onnx"))["arithmetic"] == "float32"
 
 
 @pytest.mark.parametrize("name", BUILDERS)

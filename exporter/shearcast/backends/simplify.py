@@ -1,10 +1,16 @@
-"""A model with the same outputs in fewer steps: neighbouring affine steps become one."""
+"""Work that a back end can leave out: tests for a NaN that cannot come, and needless affine steps."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from shearcast.model import Array, Dense, Forest, Kernel, Model, Scale, Stage, Step
+from shearcast.model import Array, Dense, Forest, Input, Kernel, Model, Scale, Stage, Step
+
+
+def may_be_nan(inputs: Sequence[Input], values: Sequence[int]) -> list[bool]:
+    """For each numbered value, whether it can be NaN in a row that is not refused."""
+    return [v >= len(inputs) or inputs[v].allow_missing or bool(inputs[v].missing_band) for v in values]
 
 
 def splits_computed_values(model: Model) -> bool:

@@ -40,7 +40,7 @@ def gather(training: Training) -> list[Evidence]:
     model = training.model
     rows = training.dataset.inputs[[column.heading for column in model.inputs]].to_numpy(float)
     measured = influence.measure(model, rows, _INFLUENCE_ROWS, _MOST_CURVES)
-    caption = f"Importance, and partial dependence on the strongest inputs. {influence.CAVEAT}"
+    caption = f"Importance and partial dependence of the strongest inputs. {influence.CAVEAT}"
     return [
         Evidence(
             column,
@@ -113,7 +113,7 @@ def _fit(training: Training, index: int) -> Picture:
 def _search(result: OutputTraining) -> Picture | None:
     parts = []
     if result.convergence and len(result.convergence.values) > 1:
-        parts.append((_draw_convergence, "Convergence: the best score after each step."))
+        parts.append((_draw_convergence, "Convergence: the score at each step of the search."))
     if result.flash_curve:
         parts.append(
             (_draw_flash, "Accuracy against flash: the best forest of each size that the search saw.")

@@ -12,12 +12,15 @@ from shearcast.backends.onnx import session
 from shearcast.backends.onnx.assembly import assemble
 from shearcast.backends.onnx.graph import Precision
 from shearcast.backends.simplify import fuse_affine, splits_computed_values
-from shearcast.model import Array, Model
+from shearcast.model import Model
 from shearcast.model.numbers import FLOAT32
 from shearcast.model.sampling import in_domain, spread_rows
 
-_MEASURED_ROWS = 4000
-_SAFE_SHARE = 0.4  # of the tolerance: the rest is for rows that were not tried, and for other processors
+_FIRST_LOOK_ROWS = 3000
+_CLOSE_LOOK_ROWS = 30_000
+# Shares of the tolerance. The rest is for rows that were not tried, and for other processors.
+_CLEAR_SHARE = 0.2
+_SAFE_SHARE = 0.5
 
 
 def generate(model: Model, options: Options) -> Artifact:
@@ -35,25 +38,25 @@ def generate(model: Model, options: Options) -> Artifact:
 def _fastest_exact_form(model: Model, options: Options) -> tuple[Precision, onnx.ModelProto]:
     # Rounding moves a branch on so few rows that no sample would show it.
     if not splits_computed_values(model):
-        rows = _measured_rows(model)
-        reference = model.evaluate(rows).values
         single = [Precision.SINGLE] if options.onnx_input == "float32" else []
         for precision in [*single, Precision.DOUBLE]:
             proto = assemble(model, options, precision)
-            values = session.predict(proto.SerializeToString(), rows.astype(options.onnx_input))
-            declined = np.isnan(values).all(axis=1) & ~in_domain(model, rows)
-            if (model.error_share(values, reference)[~declined] <= _SAFE_SHARE).all():
+            share = _worst_share(model, options, proto, _FIRST_LOOK_ROWS)
+            if _CLEAR_SHARE < share <= _SAFE_SHARE:
+                share = _worst_share(model, options, proto, _CLOSE_LOOK_ROWS)
+            if share <= _SAFE_SHARE:
                 return precision, proto
     return Precision.EXACT, assemble(model, options, Precision.EXACT)
 
 
-def _measured_rows(model: Model) -> Array:
-    """The graph has no limit of its own, so the probes beyond the domain count as well."""
-    rows = spread_rows(model, _MEASURED_ROWS)
-    if model.probes is None:
-        return rows
-    far = FLOAT32.nearest(model.probes.rows[~in_domain(model, model.probes.rows)])
-    return np.vstack([rows, far[np.isfinite(model.evaluate(far).values).all(axis=1)]])
+def _worst_share(model: Model, options: Options, proto: onnx.ModelProto, count: int) -> float:
+    """The graph has no limit of its own, so probes beyond the domain count too, unless it refuses them."""
+    rows = spread_rows(model, count)
+    if model.probes is not None:
+        rows = np.vstack([rows, FLOAT32.nearest(model.probes.rows[~in_domain(model, model.probes.rows)])])
+    values = session.predict(proto.SerializeToString(), rows.astype(options.onnx_input))
+    declined = np.isnan(values).all(axis=1) & ~in_domain(model, rows)
+    return float(model.error_share(values, model.evaluate(rows).values)[~declined].max(initial=0.0))
 
 
 def _metadata(model: Model, precision: Precision) -> dict[str, str]:

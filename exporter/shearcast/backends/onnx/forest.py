@@ -8,7 +8,9 @@ from onnx import numpy_helper
 
 from shearcast.backends.onnx.graph import Graph, Precision
 from shearcast.backends.onnx.inputs import Inputs, is_each_category
-from shearcast.model import Array, Forest
+from shearcast.backends.onnx.stages import dense
+from shearcast.backends.simplify import may_be_nan
+from shearcast.model import Array, Dense, Forest, Input
 
 
 def forest(graph: Graph, inputs: Inputs, stage: Forest, reads: Sequence[int]) -> str:
@@ -19,32 +21,27 @@ def forest(graph: Graph, inputs: Inputs, stage: Forest, reads: Sequence[int]) ->
     threshold[raw] = inputs.cuts(threshold[raw])
     threshold[stage.leaves] = 0.0
     # Following a missing value costs time at every node, so it is asked for only where one can come.
-    gaps = [
-        v >= len(inputs.columns) or inputs.columns[v].allow_missing or inputs.columns[v].missing_band
-        for v in reads
-    ]
+    can_be_missing = np.array(may_be_nan(inputs.columns, reads))[feature[numeric]]
     missing_left = np.zeros(len(feature), dtype=int)
-    missing_left[numeric] = stage.missing_left[numeric] & np.array(list(map(bool, gaps)))[feature[numeric]]
+    missing_left[numeric] = stage.missing_left[numeric] & can_be_missing
 
     # The operator cannot test a set, so each distinct test becomes a feature that is 1 for the right side.
     features, height = [graph.read(reads)], len(reads)
     for value in np.unique(values[stage.is_categorical]).tolist():
         nodes = np.flatnonzero(stage.is_categorical & (values == value))
-        column = inputs.columns[value]
-        codes = np.array([np.nan, *column.categories.values()])
-        goes_right = np.column_stack([~stage.goes_left(nodes, np.full(len(nodes), code)) for code in codes])
-        tests, test_of = np.unique(goes_right.astype(int), axis=0, return_inverse=True)
-        sides, if_missing = graph.constant("sides", tests[:, 1:] - tests[:, :1]), tests[:, 0]
-        matches = is_each_category(graph, column, graph.read([value]))
-        features.append(graph.product(sides, matches, graph.column("side_if_missing", if_missing)))
-        feature[nodes], threshold[nodes] = height + test_of.ravel(), 0.5
-        height += len(tests)
+        sides, test_of = _set_tests(graph, stage, nodes, inputs.columns[value], graph.read([value]))
+        features.append(sides)
+        feature[nodes], threshold[nodes] = height + test_of, 0.5
+        height += test_of.max() + 1
 
     first = stage.roots[stage.tree_of]
     is_split = stage.feature >= 0
     node_ids = np.arange(len(feature)) - first
-    parts = _leaf_parts(stage, graph.precision)
-    base = stage.base if graph.precision is Precision.SINGLE else 0.0
+    leaves, base = _centred_leaves(stage)
+    parts = (
+        _coarse_and_fine(leaves, len(stage.roots)) if graph.precision is Precision.EXACT else leaves[None, :]
+    )
+    inner_base = base if graph.precision is Precision.SINGLE else 0.0
     sums = graph.add(
         "TreeEnsembleRegressor",
         graph.transpose(graph.stack(features)),
@@ -61,23 +58,35 @@ def forest(graph: Graph, inputs: Inputs, stage: Forest, reads: Sequence[int]) ->
         target_nodeids=np.tile(node_ids[stage.leaves], len(parts)).tolist(),
         target_ids=np.repeat(np.arange(len(parts)), len(stage.leaves)).tolist(),
         **_numbers(
-            graph, nodes_values=threshold, target_weights=parts.ravel(), base_values=[base] * len(parts)
+            graph, nodes_values=threshold, target_weights=parts.ravel(), base_values=[inner_base] * len(parts)
         ),
     )
     if graph.precision is Precision.SINGLE:
         return graph.transpose(sums, to_shape=(1, -1))
     sums = graph.transpose(graph.cast(sums, np.float32, float))
-    return graph.product(
-        graph.constant("ones", np.ones((1, len(parts)))), sums, graph.column("base", stage.base)
-    )
+    return graph.product(graph.constant("ones", np.ones((1, len(parts)))), sums, graph.column("base", base))
 
 
-def _leaf_parts(stage: Forest, precision: Precision) -> Array:
-    """The operator returns float32 whatever it takes. For more digits it sums a coarse and a fine part."""
-    leaves = stage.value[stage.leaves]
-    if precision is not Precision.EXACT:
-        return leaves[None, :]
-    step = 2.0 ** (np.frexp(np.abs(leaves).max() * len(stage.roots))[1] - 23)
+def _set_tests(graph: Graph, stage: Forest, nodes: Array, column: Input, x: str) -> tuple[str, Array]:
+    """A tensor with a row for each distinct test that the `nodes` make of `x`, and each node's row in it."""
+    codes = [np.nan, *column.categories.values()]
+    goes_right = np.column_stack([~stage.goes_left(nodes, np.full(len(nodes), code)) for code in codes])
+    tests, test_of = np.unique(goes_right.astype(int), axis=0, return_inverse=True)
+    # A missing value matches no category, and so keeps the bias.
+    sides = Dense((tests[:, 1:] - tests[:, :1]).T, tests[:, 0])
+    return dense(graph, sides, is_each_category(graph, column, x)), test_of.ravel()
+
+
+def _centred_leaves(stage: Forest) -> tuple[Array, float]:
+    """With each tree's mean moved into the base, the running sum and its rounding stay small."""
+    leaves, tree = stage.value[stage.leaves], stage.tree_of[stage.leaves]
+    means = np.bincount(tree, leaves) / np.bincount(tree)
+    return leaves - means[tree], stage.base + float(means.sum())
+
+
+def _coarse_and_fine(leaves: Array, trees: int) -> Array:
+    """The operator returns float32 whatever it takes. For more digits it sums two parts of each leaf."""
+    step = 2.0 ** (np.frexp(np.abs(leaves).max() * trees)[1] - 23)
     coarse = np.round(leaves / step) * step  # any sum of these is a float32
     return np.array([coarse, leaves - coarse])
 

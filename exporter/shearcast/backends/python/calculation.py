@@ -7,6 +7,7 @@ import numpy as np
 
 from shearcast.backends.python.source import INDENT, bracketed, function, table, weighted_sum
 from shearcast.backends.python.trees import write_forest
+from shearcast.backends.simplify import may_be_nan
 from shearcast.backends.text import identifiers
 from shearcast.model import TOLERANCE, Dense, Forest, Kernel, Map, Model, Scale, Stage
 
@@ -41,13 +42,12 @@ def write_calculation(model: Model, arguments: list[str]) -> Calculation:
     code = Calculation()
     wanted = [name for number, step in enumerate(model.steps, 1) for name in _names(step.stage, number)]
     names = arguments + identifiers(wanted, arguments)
-    gaps = [column.allow_missing or bool(column.missing_band) for column in model.inputs]
     for number, (step, writes) in enumerate(model.wiring(), 1):
         stage = step.stage
         reads, targets = [names[value] for value in step.reads], [names[value] for value in writes]
-        may_be_nan = [value >= len(gaps) or gaps[value] for value in step.reads]
+        gaps = may_be_nan(model.inputs, step.reads)
         if isinstance(stage, Scale):
-            _scale(code, stage, reads, targets, may_be_nan)
+            _scale(code, stage, reads, targets, gaps)
         elif isinstance(stage, Map):
             power = (" * ".join(["{x}"] * stage.degree), set[str]())
             formula, imports = _FUNCTIONS.get(stage.function, power)
@@ -61,7 +61,7 @@ def write_calculation(model: Model, arguments: list[str]) -> Calculation:
             _kernel(code, stage, number)
         else:
             _call(code, targets, f"_trees_{number}", [f"{name}," for name in reads])
-            source, casts = write_forest(stage, number, may_be_nan, _leaf_slack(model, writes.start))
+            source, casts = write_forest(stage, number, gaps, _leaf_slack(model, writes.start))
             code.definitions += source
             code.casts |= casts
     code.results = [names[value] for value in model.results]

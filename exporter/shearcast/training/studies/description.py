@@ -48,7 +48,7 @@ def describe(dataset: Dataset) -> Study:
     drawn = data.columns[data.columns.isin(closeness.nlargest(_MOST_DRAWN).index)]
     if len(drawn) < data.shape[1]:
         findings.append(f"The plot shows {len(drawn)} of the {data.shape[1]} columns.")
-    heights = (1.6 * rows_for(len(drawn)), 2 + 0.4 * len(drawn))
+    heights = (1.6 * rows_for(len(drawn)), 1.5 + 0.45 * len(drawn))
     return Study(
         _with_names(pd.DataFrame(statistics)),
         {"pearson": _with_names(pearson), "spearman": _with_names(spearman)},
@@ -71,7 +71,7 @@ def _draw(data: pd.DataFrame, pearson: pd.DataFrame, heights: tuple[float, float
     top.supylabel("Rows", size="medium")
     axes = bottom.subplots()
     axes.imshow(pearson, cmap="RdBu", vmin=-1, vmax=1, aspect="auto")
-    axes.set_xticks(range(len(names)), names, rotation=30, ha="right", rotation_mode="anchor")
+    axes.set_xticks(range(len(names)), names, rotation=90 if len(names) > 6 else 0)
     axes.set_yticks(range(len(names)), names)
     axes.set_title("Pearson correlation")
     axes.spines[:].set_visible(False)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _GRID_POINTS = 20
 _SHUFFLES = 10
-_MOST_BARS = 15
+_MOST_BARS = 12
 CAVEAT = (
     "This describes the model, not the soil: inputs that go together share their importance, and a curve "
     "passes through combinations of them that may not exist."
@@ -37,7 +37,7 @@ class Influence:
 
     def plot(self, output: int, most_curves: int) -> Plot:
         shown = self.ranking(output)[:most_curves]
-        heights = (0.8 + 0.3 * len(self.change[:_MOST_BARS]), 0.3 + 1.9 * rows_for(len(shown)))
+        heights = (0.7 + 0.36 * len(self.change[:_MOST_BARS]), 0.3 + 1.9 * rows_for(len(shown)))
         return Plot(partial(self._draw, output, shown, heights), sum(heights))
 
     def _draw(self, output: int, shown: list[int], heights: tuple[float, float], figure: "Figure") -> None:
