@@ -53,7 +53,9 @@ def open_model(
     found = saved.read(Path(path), allow_pickle=allow_pickle)
     if isinstance(found, Model):
         if outputs or missing is not None:
-            raise ShearcastError(f"{path} is a finished model, so --output and --missing do not apply to it.")
+            raise ShearcastError(
+                f"{path} is a finished model, so --predicts and --missing do not apply to it."
+            )
         return found
     if isinstance(found, PublishedNetwork):
         names = [column.heading for column in found.inputs]
@@ -65,6 +67,7 @@ def open_model(
     return convert(found, rows(*wanted), outputs=outputs or None, missing=missing)
 
 
+@np.errstate(all="ignore")  # probes go to extremes on purpose, whatever the caller has numpy do about it
 def convert(
     estimator: Any,
     X: Any,

@@ -157,6 +157,11 @@ def test_leaves_that_xgboost_rounds_away_are_dropped():
     assert_agrees(convert(estimator, X), X, estimator.predict(X))
 
 
+def test_numpy_may_be_set_to_raise():
+    with np.errstate(all="raise"):
+        assert convert(*fitted("log_scaled_xgboost")).probes
+
+
 def test_a_survival_booster():
     matrix = xgboost.DMatrix(X, label_lower_bound=y, label_upper_bound=y + 5)
     booster = xgboost.train({"objective": "survival:aft", "nthread": 1}, matrix, 8)

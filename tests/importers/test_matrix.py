@@ -1,5 +1,7 @@
 """Every supported estimator, through every artifact."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,22 @@ from estimator_cases import CASES, fitted, table
 from shearcast.model import Dense, Forest
 
 ARTIFACTS = ["c", "python", "excel", "onnx"]
+# Running all the cases takes minutes, so that needs SHEARCAST_FULL_MATRIX=1. These give the oddest Models.
+QUICK = [
+    "tree_one_leaf",
+    "svr_poly",
+    "mlp_poisson",
+    "clipped_line",
+    "imputed_sentinel",
+    "flagged_line",
+    "pca_histogram",
+    "one_hot_line",
+    "vote",
+    "xgboost_sentinel",
+    "xgboost_soil",
+    "lightgbm_root",
+    "lightgbm_zero_as_missing",
+]
 
 
 def converted(name):
@@ -32,11 +50,12 @@ def test_the_model_agrees_on_rows_that_convert_never_saw(name):
         assert all(max(step.reads) < len(model.inputs) for step in forests)
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", CASES if os.environ.get("SHEARCAST_FULL_MATRIX") else QUICK)
 def test_every_artifact_agrees(name, tmp_path):
     verdict = shearcast.export(converted(name)[1], tmp_path, name="su", targets=ARTIFACTS)
-    if not verdict.passed:
+    if verdict.exit_code == 3:
         pytest.skip("an artifact cannot be run here")
+    assert verdict.passed
     assert [check.rows > 400 for check in verdict.checks] == [True] * len(ARTIFACTS)
 
 

@@ -114,13 +114,8 @@ class _Program:
                 codes = np.array(list(column.categories.values()))
                 members = [sorted(codes[table[: len(codes)] == level]) for level in levels if level != base]
                 trees = [replace(t, codes_going_left={0: m}) for t, m in zip(trees, members, strict=True)]
-            forest = join(trees, 1, base) if trees else _constant(base)
-            self.made[key] = self.emit(forest, [self.numbers[signal.origin]])[0]
+            self.made[key] = self.emit(join(trees, 1, base), [self.numbers[signal.origin]])[0]
         return self.made[key]
-
-
-def _constant(value: float) -> Forest:
-    return Forest(1, float(value), *map(np.array, ([0], [-1], [0], [-1], [-1], [0], [0])))  # type: ignore[arg-type]
 
 
 def _by_turns(parts: list[Affine | str]) -> list[Affine | str]:

@@ -60,7 +60,7 @@ def _parsed(path: Path, content: bytes, allow_pickle: bool) -> Any:
     if content.startswith(b"\x80") or _PICKLE_SUFFIXES & {suffix.lower() for suffix in path.suffixes}:
         require(
             allow_pickle,
-            "loading a pickle or joblib file runs any code in it. If you trust its author, add --allow-pickle",
+            "a pickle or joblib file runs any code in it. If you trust its author, add --allow-pickle",
         )
         return joblib.load(path)
     if re.match(rb"tree\r?\n", content):

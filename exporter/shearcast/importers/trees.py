@@ -28,19 +28,28 @@ class Tree:
 
 def stump(threshold: float, left: float, right: float) -> Tree:
     """One split of the first column, with missing values going right."""
-    columns = [0, 0, 0], [threshold, 0, 0], [1, -1, -1], [2, -1, -1], [False] * 3, [0, left, right]
-    return Tree(*map(np.array, columns))  # type: ignore[arg-type]
+    return _of_nodes((0, threshold, 1, 2, False, 0), _leaf(left), _leaf(right))
+
+
+def _leaf(value: float) -> tuple[float, ...]:
+    return LEAF, 0, LEAF, LEAF, False, value
+
+
+def _of_nodes(*nodes: tuple[float, ...]) -> Tree:
+    feature, threshold, left, right, missing_left, value = map(np.array, zip(*nodes, strict=True))
+    return Tree(feature, threshold, left, right, missing_left, value)
 
 
 def summed(trees: Sequence[Tree], signals: Signals, base: float = 0.0) -> Signals:
     """The one signal that is `base` plus a leaf of each tree."""
-    forest = join(trees or [stump(0.0, 0.0, 0.0)], len(signals), base)
+    forest = join(trees, len(signals), base)
     for feature in np.unique(forest.feature[forest.is_categorical]):
         as_category(signals[feature])
     return through(signals, forest)
 
 
 def join(trees: Sequence[Tree], width: int, base: float) -> Forest:
+    trees = trees or [_of_nodes(_leaf(0.0))]
     sizes = [len(tree.left) for tree in trees]
     starts = np.cumsum([0, *sizes[:-1]])
     tree_of = np.repeat(np.arange(len(trees)), sizes)

@@ -29,8 +29,8 @@ _SHARE_WORTH_A_SWEEP = 0.6  # rows that have arrived stay in the arrays until th
 class _Group:
     """The tops of some trees."""
 
-    tables: list[tuple[int, Array, Array]]
-    """A column, its rank -> a row of the table, and the table: [rows, trees] words."""
+    tables: dict[int, tuple[Array, Array]]
+    """For each column: its rank -> a row of the table, and the table: [rows, trees] words."""
     exits: Array
     """The node at each exit, tree by tree."""
     starts: Array
@@ -42,6 +42,7 @@ class Descent:
         self.forest = forest
         levels = list(forest.levels())
         splits = np.concatenate([forest.splits[:0], *levels])
+        splits = splits[np.argsort(forest.tree_of[splits], kind="stable")]  # by tree, then by level
         self.codes = np.unique([code for codes in forest.category_sets for code in codes]).astype(float)
         self.coded = np.unique(forest.feature[forest.is_categorical])
         self._prepare_walk(splits)
@@ -60,7 +61,6 @@ class Descent:
     def _prepare_walk(self, splits: Array) -> None:
         """Renumber the nodes so that a right child follows its left, and let a leaf lead to itself."""
         forest = self.forest
-        splits = splits[np.argsort(forest.tree_of[splits], kind="stable")]
         order = np.append(forest.roots, np.column_stack([forest.left[splits], forest.right[splits]]))
         self.number = np.argsort(order)
         self.is_split = forest.feature[order] >= 0
@@ -82,9 +82,8 @@ class Descent:
 
     def _prepare_tops(self, levels: list[Array], splits: Array) -> None:
         forest = self.forest
-        by_tree = splits[np.argsort(forest.tree_of[splits], kind="stable")]
-        trees = forest.tree_of[by_tree]
-        top = by_tree[np.arange(len(trees)) - np.searchsorted(trees, trees) < _EXITS - 1]
+        trees = forest.tree_of[splits]
+        top = splits[np.arange(len(trees)) - np.searchsorted(trees, trees) < _EXITS - 1]
         in_top = np.zeros(len(forest.feature), dtype=bool)
         in_top[top] = True
         levels = [nodes[in_top[nodes]] for nodes in levels[:_EXITS]]
@@ -105,21 +104,14 @@ class Descent:
         spared = ~(left_exits << first_exit[top].astype(word))
         for column in np.unique(forest.feature[top]).tolist():
             self.cuts[column] = np.unique(forest.threshold[top[forest.feature[top] == column]])
-        for members in np.array_split(
-            np.arange(len(forest.roots)), -(-len(forest.roots) // _TREES_PER_GROUP)
-        ):
+        group_count = -(-len(forest.roots) // _TREES_PER_GROUP)
+        for members in np.array_split(np.arange(len(forest.roots)), group_count):
             first, last = members[0], members[-1] + 1
             part = slice(*np.searchsorted(forest.tree_of[top], [first, last]))
-            columns = forest.feature[top[part]]
-            tables = [
-                (
-                    column,
-                    *self._table(
-                        column, top[part][columns == column], spared[part][columns == column], members
-                    ),
-                )
-                for column in np.unique(columns).tolist()
-            ]
+            tables = {}
+            for column in np.unique(forest.feature[top[part]]).tolist():
+                own = forest.feature[top[part]] == column
+                tables[column] = self._table(column, top[part][own], spared[part][own], members)
             group_exits = exits[starts[first] : starts[last]]
             self.groups.append(_Group(tables, group_exits, starts[first:last] - starts[first]))
 
@@ -168,7 +160,7 @@ class Descent:
     def _exit_places(self, group: _Group, ranks: dict[int, Array], count: int) -> Array:
         """[rows, trees] places in `group.exits`."""
         places = np.tile((group.starts - bool(group.tables)).astype(np.int16), (count, 1))
-        lookups = [(table, rows.take(ranks[column])) for column, rows, table in group.tables]
+        lookups = [(table, rows.take(ranks[column])) for column, (rows, table) in group.tables.items()]
         step = _CACHED_ITEMS // len(group.starts)
         for first in range(0, count if lookups else 0, step):
             block = slice(first, first + step)
