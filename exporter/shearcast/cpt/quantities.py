@@ -30,10 +30,9 @@ class Quantity:
         """The unit that a column of this quantity states, perhaps ''. None for any other column."""
         heading = Heading(name=column.name, unit=column.unit)
         names = {key(name) for name in (self.name, *self.other_names)}
-        if key(heading.stem) in names or names & heading.other_keys:
-            return heading.stated_unit
-        split = _ONE_LETTER_UNIT.fullmatch(heading.name)
-        return heading.unit or split[2] if split and key(split[1]) in names else None
+        if (split := _ONE_LETTER_UNIT.fullmatch(heading.name)) and key(split[1]) in names:
+            return heading.unit or split[2]
+        return heading.stated_unit if key(heading.stem) in names or names & heading.other_keys else None
 
     def places_in(self, columns: Sequence[Column | Input | Output]) -> list[int]:
         return [place for place, column in enumerate(columns) if self.unit_in(column) is not None]

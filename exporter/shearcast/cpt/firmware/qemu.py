@@ -10,6 +10,7 @@ from pathlib import Path
 from shearcast.conformance.runners import BrokenArtifact, CannotRunHere
 from shearcast.model import Array
 
+PROGRAM = "qemu-system-arm"
 MACHINE = "stm32vldiscovery"
 _SECONDS_TO_ANSWER = 30
 _CHARACTERS_A_SECOND = 1000  # the slowest that a sound run is expected to be
@@ -50,8 +51,8 @@ class Terminal:
 
 @contextmanager
 def boot(image: Path) -> Iterator[Terminal]:
-    if (program := shutil.which("qemu-system-arm")) is None:
-        raise CannotRunHere("qemu-system-arm is not on PATH, so the firmware was not booted.")
+    if (program := shutil.which(PROGRAM)) is None:
+        raise CannotRunHere(f"{PROGRAM} is not on PATH, so the firmware was not booted.")
     command = [program, "-M", MACHINE, "-nodefaults", "-display", "none", "-no-reboot", "-serial", "stdio"]
     process = subprocess.Popen(
         [*command, "-kernel", image], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
