@@ -215,6 +215,14 @@ CASES = {
     "one_hot_line": ("soil_text", lambda: by_soil(OneHotEncoder(drop="first"), Ridge(), StandardScaler())),
     "one_hot_forest": ("soil_gaps", lambda: by_soil(OneHotEncoder(), forest())),
     "one_hot_sparse_xgboost": ("soil_numbers", lambda: by_soil(OneHotEncoder(), xgb(), sparse_threshold=1)),
+    "one_hot_flagged": (
+        "soil_gaps",
+        lambda: by_soil(
+            pipe(SimpleImputer(strategy="most_frequent", add_indicator=True), OneHotEncoder()),
+            Ridge(),
+            "drop",
+        ),
+    ),
     "ordinal_network": (
         "soil_gaps",
         lambda: by_soil(
@@ -272,6 +280,7 @@ CASES = {
     "lightgbm_gaps": ("gaps", lgbm),
     "lightgbm_gaps_as_zero": ("gaps", lambda: lgbm(use_missing=False)),
     "lightgbm_zero_as_missing": ("zeros", lambda: lgbm(zero_as_missing=True)),
+    "lightgbm_scaled_zero_as_missing": ("plain", lambda: scaled(lgbm(zero_as_missing=True))),
     "lightgbm_scaled": ("plain", lambda: scaled(lgbm())),
     "lightgbm_soil": ("soil_gaps", lgbm),
 }

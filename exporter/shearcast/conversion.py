@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from shearcast.conformance import probes
 from shearcast.errors import DisagreementError, ShearcastError
@@ -25,8 +26,7 @@ from shearcast.importers.original import (
     refuse_likely_sentinels,
     with_estimator_interface,
 )
-from shearcast.importers.signals import Signal, upstream
-from shearcast.importers.tracing import predict
+from shearcast.importers.signals import upstream
 from shearcast.importers.weights import PublishedNetwork
 from shearcast.model import Array, Model, Output, Probes, Status, split_unit
 from shearcast.model.numbers import FLOAT32, SPREADSHEET
@@ -89,7 +89,7 @@ def convert(
     named = not all(isinstance(name, int) for name in table.columns)
     own_headings = [str(name) for name in table.columns] if named else None
     originals = [
-        Original.on(with_estimator_interface(each, missing), table.shape[1], own_headings)
+        Original.on(with_estimator_interface(each, missing), table.shape[1], own_headings, issparse(X))
         for each in estimators
     ]
     # Everything about a column is kept under its position in the table.
@@ -99,11 +99,7 @@ def convert(
         refuse_likely_sentinels(cells, headings)
 
     sources = {p: new_source(split_unit(headings[p])[0], cells[p]) for p in headings}
-    results = [
-        result
-        for original in originals
-        for result in predict(original.estimator, [Signal(sources[p]) for p in original.positions])
-    ]
+    results = [result for original in originals for result in original.traced(sources)]
     signals = upstream(results)[1]
     uses = {p: [signal for signal in signals if signal.origin is sources[p]] for p in sources}
     # A column that the estimator drops is no input, unless positions are all that identify the others.

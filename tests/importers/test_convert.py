@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import sklearn
 import xgboost
+from scipy.sparse import csr_matrix
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
@@ -162,6 +163,12 @@ def test_numpy_may_be_set_to_raise():
         assert convert(*fitted("log_scaled_xgboost")).probes
 
 
+def test_the_zeros_of_a_sparse_matrix_are_gaps_to_xgboost():
+    rows, target = table("zeros")
+    estimator = xgb().fit(csr_matrix(rows), target)
+    assert_agrees(convert(estimator, csr_matrix(rows)), rows, estimator.predict(csr_matrix(rows)))
+
+
 def test_a_survival_booster():
     matrix = xgboost.DMatrix(X, label_lower_bound=y, label_upper_bound=y + 5)
     booster = xgboost.train({"objective": "survival:aft", "nthread": 1}, matrix, 8)
@@ -228,6 +235,10 @@ def test_options_that_cannot_be_reproduced_are_named():
     with pytest.raises(UnsupportedError, match="missing=0 is supported on inputs"):
         convert(pipe(PCA(), xgb(missing=0)).fit(X, y), X)
     pytest.importorskip("lightgbm")
+    gaps, target = table("gaps")
+    gaps[:40, 0] = 0
+    with pytest.raises(UnsupportedError, match=r"two kinds of gap.*zero_as_missing"):
+        convert(pipe(SimpleImputer(), lgbm(zero_as_missing=True)).fit(gaps, target), gaps)
     with pytest.raises(UnsupportedError, match="linear_tree=True"):
         convert(lgbm(linear_tree=True).fit(X, y), X)
 

@@ -11,7 +11,7 @@ from shearcast.errors import ShearcastError, UnsupportedError
 from shearcast.importers.bisection import floor_of, preimage
 from shearcast.importers.signals import Blank, Signals, Source, label_text
 from shearcast.model import Array, Input, split_unit
-from shearcast.model.numbers import SPREADSHEET, TYPED
+from shearcast.model.numbers import TYPED
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ def settle(source: Source, heading: str, cells: pd.Series, signals: Signals) -> 
         return _categorical(source, name, unit, cells)
     values = _numbers(name, cells)
     floor = max((f for f in map(floor_of, signals) if f is not None), default=None)
-    band = _band(signals, name, values)
+    band = _band(signals, name)
     marked = (values >= band[0]) & (values <= band[1]) if band else np.zeros(len(values), dtype=bool)
     blank = np.isnan(values)
     given = values[~marked & ~blank]
@@ -87,15 +87,14 @@ def _numbers(name: str, cells: pd.Series) -> Array:
     return values
 
 
-def _band(signals: Signals, name: str, values: Array) -> tuple[float, float] | None:
+def _band(signals: Signals, name: str) -> tuple[float, float] | None:
     """The inputs that the estimator takes for missing."""
     bands = {}
     for signal in signals:
         for position, operation in enumerate(signal.operations):
             if isinstance(operation, Blank):
                 low, high = preimage(signal.before(position), operation.sentinel)
-                # Behind a scaler a sentinel may be one float64 that nobody could type.
-                if SPREADSHEET.up(low) <= high or ((values >= low) & (values <= high)).any():
+                if low <= high:
                     bands[operation.option] = low, high
     if not bands:
         return None

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from shearcast.errors import ShearcastError
 from shearcast.importers.composites import first_step
-from shearcast.importers.signals import Signal, Source
+from shearcast.importers.signals import Signal, Signals, Source
 from shearcast.importers.tracing import predict
 from shearcast.model import Array, split_unit
 
@@ -47,7 +47,8 @@ def column_names(estimator: Any) -> list[str] | None:
 
 
 def column_count(estimator: Any) -> int | None:
-    return getattr(first_step(estimator), "n_features_in_", None)
+    with warnings.catch_warnings(action="ignore"):  # XGBoost repeats its deprecations here
+        return getattr(first_step(estimator), "n_features_in_", None)
 
 
 def columns_wanted(estimator: Any) -> tuple[list[str] | None, int, list[str]]:
@@ -113,29 +114,37 @@ class Original:
     estimator: Any
     names: list[str] | None
     positions: list[int]
+    takes_sparse: bool
 
     @classmethod
-    def on(cls, estimator: Any, width: int, headings: list[str] | None) -> "Original":
+    def on(cls, estimator: Any, width: int, headings: list[str] | None, takes_sparse: bool) -> "Original":
         names, count = column_names(estimator), column_count(estimator)
         if names and headings:
-            return cls(estimator, names, [position_of(name, headings) for name in names])
+            return cls(estimator, names, [position_of(name, headings) for name in names], takes_sparse)
         if count not in (None, width):
             raise ShearcastError(
                 f"{type(estimator).__name__} takes {count} columns, but the rows have {width}."
                 + " It was fitted without names, so give exactly its columns, in order." * (not names)
             )
-        return cls(estimator, names, list(range(width)))
+        return cls(estimator, names, list(range(width)), takes_sparse)
+
+    def traced(self, sources: dict[int, Source]) -> Signals:
+        signals = [Signal(sources[position], sparse=self.takes_sparse) for position in self.positions]
+        return predict(self.estimator, signals)
 
     def predict(self, columns: dict[int, Any]) -> Array:
         """[rows, outputs], from each column of the table by its position."""
         table = pd.DataFrame({index: columns[position] for index, position in enumerate(self.positions)})
         if self.names:
             table.columns = self.names
-        plain = not self.names and all(dtype == np.float64 for dtype in table.dtypes)
+        rows: Any = table
+        if self.takes_sparse:
+            rows = sparse.csr_matrix(table.to_numpy(dtype=float))
+        elif not self.names and all(dtype == np.float64 for dtype in table.dtypes):
+            rows = np.array(table, order="C")
         try:
-            with warnings.catch_warnings(), np.errstate(all="ignore"):
-                warnings.simplefilter("ignore")
-                answers = self.estimator.predict(np.array(table, order="C") if plain else table)
+            with warnings.catch_warnings(action="ignore"):
+                answers = self.estimator.predict(rows)
         except Exception as error:
             name = type(self.estimator).__name__
             raise ShearcastError(f"{name}.predict failed on the rows it was given: {error}") from error

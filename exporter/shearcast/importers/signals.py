@@ -74,7 +74,7 @@ class Lookup:
 Operation = Curve | Fill | Blank | Lookup
 
 TO_FLOAT32 = Curve(lambda x: x.astype(np.float32).astype(float))
-IS_MISSING = Curve(lambda x: np.isnan(x).astype(float))
+IS_MISSING = Curve(lambda x: pd.isna(x).astype(float))
 
 
 def label_text(label: Any) -> str:
@@ -127,7 +127,8 @@ class Signal:
         """What the estimator makes of these values of the origin: numbers, labels or NaN."""
         with np.errstate(all="ignore"):
             for operation in self.operations:
-                values = operation.exact(self._numbers(values) if isinstance(operation, Curve) else values)
+                takes_labels = operation is IS_MISSING or not isinstance(operation, Curve)
+                values = operation.exact(values if takes_labels else self._numbers(values))
         return self._numbers(values)
 
     def curve(self, values: Array) -> Array:

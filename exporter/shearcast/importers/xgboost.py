@@ -164,7 +164,9 @@ def _as_read(signals: Signals, types: list[str], model: dict[str, Any], missing:
                 signal = pandas_codes(signal, labels)
         signal = signal.then(TO_FLOAT32)
         if signal.sparse:
-            signal = signal.then(Blank(0.0, "a sparse matrix, whose zeros XGBoost takes for gaps"))
+            signal = signal.then(
+                Blank(0.0, "a sparse matrix (sparse_threshold), whose zeros XGBoost takes for gaps")
+            )
         if not np.isnan(missing):
             signal = signal.then(Blank(float(np.float32(missing)), f"XGBoost's missing={missing:g}"))
         yield signal
