@@ -3,8 +3,8 @@ import importlib.util
 import sys
 
 import pytest
-from lab_tables import as_csv, saved
 
+from lab_tables import as_csv, saved
 from shearcast import ShearcastError
 from shearcast.tables import read_ags, read_table
 

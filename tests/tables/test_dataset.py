@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from lab_tables import HEADER, ROWS, assert_reads_as_clean, saved
 
+from lab_tables import HEADER, ROWS, assert_reads_as_clean, saved
 from shearcast import ShearcastError
 from shearcast.tables import Dataset, read_dataset, read_rows
 
@@ -155,6 +155,7 @@ def test_a_site_that_is_just_missing_is_not_guessed(tmp_path):
         (CLEAN, {"inputs": ["w", "SU"]}, "su is asked for twice"),
         (CLEAN, {"group": "su"}, "su is asked for twice"),
         (CLEAN, {"inputs": ["Site"]}, "line 2: column Site is 'Östra kaj'"),
+        ([["w", "su"], [30, 1], ["31 pc", 2], ["32 pc", 3]], {}, "line 3: column w is '31 pc'"),
         (CLEAN, {"sheet": "Data"}, "not a workbook"),
         ([HEADER, *([*row[:4], 5] for row in ROWS)], {}, "su is 5 in every usable row"),
         ([HEADER, *([*row[:4], ""] for row in ROWS)], {}, "no row with a number for su"),

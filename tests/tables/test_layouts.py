@@ -4,8 +4,8 @@ import csv
 import unicodedata
 
 import pytest
-from lab_tables import HEADER, ROWS, as_csv, assert_reads_as_clean, saved
 
+from lab_tables import HEADER, ROWS, as_csv, assert_reads_as_clean, saved
 from shearcast import ShearcastError
 from shearcast.tables import grid, read_table
 
@@ -76,6 +76,17 @@ SAME = {
         [*CLEAN, ["* remoulded"], [], ["Checked by", "AB"], ["1) after drying at 105 C"]],
         "line 13",
     ),
+    "footer with a date": (
+        [*CLEAN, ["Tested by", "AB", "on", "2026-01-05"], ["Source: report", 12]],
+        "line 11",
+    ),
+    "numbered columns": ([HEADER, [1, 2, 3, 4, 5], *ROWS], "numbers the columns: line 2"),
+    "methods under the names": ([HEADER, ["", "", "ISO 17892-1", "cone", "UU"], *ROWS], ""),
+    "mean of one column": ([*CLEAN, ["", "", "", "Average:", 52.8], ["No. of tests", 8, 8, 8, 8]], "line 11"),
+    "ditto marks": (
+        [HEADER, *([row[0] if i % 3 == 0 else '"', *row[1:]] for i, row in enumerate(ROWS))],
+        "Repeated",
+    ),
     "comment": ([*CLEAN[:3], ["# rig changed"], *CLEAN[3:]], "note: line 4"),
     "mean": ([*CLEAN, ["Mean", *MEAN]], "summary of other rows: line 10 ('Mean')"),
     "statistics": ([*CLEAN, ["n", 8, 8, 8, 8], ["Min", 1, 2, 3, 4], ["Std. dev.", 1, 2, 3, 4]], "line 12"),
@@ -131,6 +142,9 @@ REFUSED = {
     "unit changed": ([*CLEAN, [*HEADER[:4], "su [MPa]"], *ROWS], "line 10: a different header"),
     "second table": ([*CLEAN, [], ["Hole", "x", "y", "z", "t"], *ROWS], "line 11: a different header"),
     "wider second table": ([["a", "b"], [1, 2], [3, 4], [], *CLEAN], "line 2: this looks like data"),
+    "row of other units": ([*CLEAN, ["", "", "", "", "MPa"], *ROWS], "line 10: a different header"),
+    "a web page": ("<html><table><tr><td>1</td></tr></table>", "HTML"),
+    "an endless heading": ("a " * 600 + ",su\n1,2\n", "longer than 1,000"),
     "a PDF": ("%PDF-1.7\n\0\0", "neither plain text nor a workbook"),
 }
 
@@ -146,6 +160,7 @@ def test_a_file_that_cannot_be_trusted(tmp_path, content, message):
     [
         ["Total depot"] * 3 + ["Max"] * 3 + ["N"] * 2,
         ["N", "S", "N", "E", "SD", "S", "E", "N"],
+        ["Mean Creek", "Depot"] * 4,
         ["Minimum", "Mean", "Maximum"],
     ],
 )
@@ -157,6 +172,14 @@ def test_a_site_or_case_named_like_a_statistic_stays(tmp_path, labels):
 def test_a_first_sample_with_no_numbers_is_not_taken_for_a_header(tmp_path):
     table = read_table(saved(tmp_path, [HEADER, ["Depot", "lost", "-", "NP", "broken"], *ROWS]))
     assert ([column.heading for column in table.columns], len(table)) == (HEADER, 9)
+
+
+def test_other_separators_inside_cells(tmp_path):
+    assert read_table(saved(tmp_path, "Site;x\nA;1 000,5\n")).numbers("x").tolist() == [1000.5]
+    assert read_table(saved(tmp_path, "w,su,note\n1,2,wet; soft\n3,4,dry; stiff\n")).numbers(
+        "su"
+    ).tolist() == [2, 4]
+    assert read_table(saved(tmp_path, "z, m;w, %\n1,5;2,5\n")).numbers("w [%]").tolist() == [2.5]
 
 
 def test_narrow_tables(tmp_path):

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from lab_tables import as_csv, saved
 
+from lab_tables import as_csv, saved
 from shearcast import ShearcastError
 from shearcast.tables import read_table
 
@@ -124,7 +124,14 @@ def test_names_that_mean_the_same(tmp_path, heading, name):
 
 @pytest.mark.parametrize(
     ("heading", "name"),
-    [("c'", "c"), ("rho_s", "rho"), ("su_min", "su"), ("D1.5", "D15"), ("w (final)", "w (initial)")],
+    [
+        ("c'", "c"),
+        ("rho_s", "rho"),
+        ("w (fraction)", "w [%]"),
+        ("su_min", "su"),
+        ("D1.5", "D15"),
+        ("w (final)", "w (initial)"),
+    ],
 )
 def test_names_that_do_not(tmp_path, heading, name):
     assert headed(tmp_path, "other", heading).find(name) is None

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lab_tables import HEADER, ROWS, as_csv, saved
 
+from lab_tables import HEADER, ROWS, as_csv, saved
 from shearcast import ShearcastError
-from shearcast.tables import read_dataset, read_table, summary, write_csv
+from shearcast.tables import overview, read_dataset, read_table, write_csv
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +84,7 @@ def test_any_bytes_are_read_or_refused_with_a_message(folder, content):
         message = str(error)
     else:
         message = table.source
-        assert len(summary.summarise(table)) == len(table.columns) > 0
+        assert len(overview.describe(table)) == len(table.columns) > 0
     assert "lab.csv" in message
 
 

@@ -8,8 +8,8 @@ import sys
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from lab_tables import HEADER, ROWS, as_csv, assert_reads_as_clean, saved
 
+from lab_tables import HEADER, ROWS, as_csv, assert_reads_as_clean, saved
 from shearcast.cli.main import main
 from shearcast.model import Dense, Input, Interval, Map, Model, Output, Scale, Step
 from shearcast.tables import predict_table, read_table, write_csv
@@ -135,7 +135,8 @@ def test_rows_that_the_model_cannot_take(tmp_path):
 
 
 def test_predict_does_not_load_pandas(tmp_path, model):
-    script = "import sys; from shearcast.cli.main import main; main(standalone_mode=False); sys.exit('pandas' in sys.modules)"
+    script = "import sys; from shearcast.cli.main import main; main(standalone_mode=False)"
+    script += "; sys.exit('pandas' in sys.modules)"
     command = [sys.executable, "-c", script, "predict", model, saved(tmp_path, [HEADER, *ROWS])]
     assert subprocess.run(command, capture_output=True, check=False).returncode == 0
 

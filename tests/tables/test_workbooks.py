@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 import xlsxwriter
-from lab_tables import HEADER, ROWS, assert_reads_as_clean
 
+from lab_tables import HEADER, ROWS, assert_reads_as_clean
 from shearcast import ShearcastError
 from shearcast.tables import read_dataset, read_table
 

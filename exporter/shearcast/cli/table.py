@@ -14,7 +14,7 @@ def table(files: tuple[str, ...], output: str | None, sheet: str | None) -> None
     test, with the index tests of the same sample.
     """
     from shearcast.cli import console
-    from shearcast.tables import read_ags, read_table, summary
+    from shearcast.tables import overview, read_ags, read_table
     from shearcast.tables.names import tidy
     from shearcast.tables.phrases import counted
     from shearcast.tables.writing import check_destination, write_csv
@@ -24,7 +24,7 @@ def table(files: tuple[str, ...], output: str | None, sheet: str | None) -> None
     found = read_table(files[0], sheet) if len(files) == 1 else read_ags(files)
     clean = [(column.heading, found.plain_text(column)) for column in found.columns]
     console.say(f"{found.source}: {counted(len(found), 'row')}, {counted(len(clean), 'column')}\n")
-    console.show_table(summary.SUMMARY_HEADINGS, summary.summarise(found))
+    console.show_table(overview.HEADINGS, overview.describe(found))
     console.say()
     console.show_table(
         ["First rows", *map(found.place, range(len(found))[:_ROWS_SHOWN])],
@@ -32,7 +32,7 @@ def table(files: tuple[str, ...], output: str | None, sheet: str | None) -> None
     )
     for note in found.notes:
         console.remark(note)
-    summary.check_numbers(found)
+    overview.check_numbers(found)
     if output:
         write_csv(output, clean)
         console.say(f"Wrote {output}.")

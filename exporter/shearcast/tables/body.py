@@ -2,177 +2,115 @@
 
 import re
 from collections.abc import Iterator
-from decimal import Decimal, InvalidOperation
+from enum import StrEnum
 
 import numpy as np
-import polars as pl
 
 from shearcast.model import Array
-from shearcast.tables import units
+from shearcast.tables import summaries, units
 from shearcast.tables.grid import Grid
-from shearcast.tables.header import Header, is_word
+from shearcast.tables.header import Header, is_number, is_word
 from shearcast.tables.names import key, split_heading
 from shearcast.tables.numbers import NUMBER_LIKE
 from shearcast.tables.phrases import listed, quoted
-from shearcast.tables.roles import place_rank
 
-_STATISTIC = (
-    r"mean|median|st(?:andar)?d?\.? ?dev(?:iation)?|std|variance|(?:sub|grand) ?-?total"
-    r"|co?eff\S* of variation"
-    r"|mittelwert|durchschnitt|standardabweichung|moyenne|[ée]cart[ -]type|promedio|gemiddelde|平均值?"
-)
-_ALSO_A_WORD = r"averages?|avg|totals?|sum|summe|gesamt|minimum|maximum|m[eé]dia|合计"
-_ALSO_A_NAME = r"min|max|n|count|s\.?d|cv|cov|range|mode"
-_SUMMARY = rf"(?i)^(?:(?:.* )?(?:{_STATISTIC}|{_ALSO_A_WORD})(?:[ ,(].*)?|{_ALSO_A_NAME})[.:]?$"
-_MOST_ROWS_SUMMED = 100_000  # a longer table is a machine's log
+_CAPTION = re.compile(r"(?i):( |$)|^\w+ by$")
+_SENTENCE = re.compile(r"^[*#†`]|:( |$)|(\s\S+){3}")
+_FOOTER_ROWS = 30
+
+
+class _LeftOut(StrEnum):
+    TITLE = "what is above the header"
+    HEADER = "the header where it is repeated"
+    COLUMN_NUMBERS = "the row that numbers the columns"
+    SUMMARY = "as a summary of other rows"
+    NOTE = "as a note"
+    SUBTITLE = "as a subtitle"
 
 
 def find_samples(grid: Grid, header: Header) -> tuple[Array, dict[int, str]]:
-    """Which rows are samples, and the lone labels that head blocks of them. Notes every row left out."""
-    below = np.arange(len(grid)) >= header.rows.stop
-    bare = below.copy()
-    for column in header.numeric:
-        rows = np.flatnonzero(bare)
-        bare[rows] = ~grid.cells[:, column].gather(rows).str.contains(NUMBER_LIKE).to_numpy()
-    left_out: dict[int, str] = dict.fromkeys(range(header.rows.start), "above the header")
+    """Which rows are samples, and the subtitles that divide them into blocks. Notes every row left out."""
+    kept = np.arange(len(grid)) >= header.rows.stop
+    measured = kept & _has_results(grid, header)
+    left_out = dict.fromkeys(range(header.rows.start), _LeftOut.TITLE)
     if header.numeric:
-        left_out |= _not_samples(
-            grid, header, bare, max(np.flatnonzero(below & ~bare)[-1:], default=len(grid))
-        )
-        left_out |= dict.fromkeys(_labelled_summaries(grid, header, below), "summary")
-    kept = below.copy()
+        last_sample = int(max(np.flatnonzero(measured)[-1:], default=len(grid)))
+        left_out.update(_not_samples(grid, header, np.flatnonzero(kept & ~measured), last_sample))
+        left_out.update(dict.fromkeys(summaries.labelled(grid, header), _LeftOut.SUMMARY))
+    if _numbers_the_columns(grid, header):
+        left_out[header.rows.stop] = _LeftOut.COLUMN_NUMBERS
     kept[list(left_out)] = False
-    if (last := _sums_up(grid, header, kept)) is not None:
-        left_out[last], kept[last] = "summary", False
-    _check_widths(grid, header, kept & ~bare)
-    titles = {row: _first_cell(grid, row) for row, why in left_out.items() if why == "title"}
-    if len(titles) < 2 or kept[: min(titles)].any():
-        titles = {}
-    for why, what in _KINDS_OF_ROW.items():
-        if rows_out := sorted(row for row in left_out if left_out[row] == why and row not in titles):
-            named = (f"{grid.place(row)} ({quoted(_first_cell(grid, row))})" for row in rows_out)
-            grid.notes.append(f"Left out {what}: {listed(named, len(rows_out))}.")
-    return kept, titles
-
-
-_KINDS_OF_ROW = {
-    "above the header": "what is above the header",
-    "header": "the header where it is repeated",
-    "summary": "as a summary of other rows",
-    "note": "as a note",
-    "title": "as a subtitle",
-}
+    if summaries.ends_in_summary(grid.where(kept), header):
+        last = int(np.flatnonzero(kept)[-1])
+        left_out[last], kept[last] = _LeftOut.SUMMARY, False
+    _check_widths(grid, header, kept & measured)
+    subtitles = {row: _first_cell(grid, row) for row, why in left_out.items() if why is _LeftOut.SUBTITLE}
+    if len(subtitles) < 2 or kept[: min(subtitles)].any():
+        subtitles = {}
+    for why in _LeftOut:
+        if rows := sorted(row for row in left_out if left_out[row] is why and row not in subtitles):
+            named = (f"{grid.place(row)} ({quoted(_first_cell(grid, row))})" for row in rows)
+            grid.notes.append(f"Left out {why}: {listed(named, len(rows))}.")
+    return kept, subtitles
 
 
 def _first_cell(grid: Grid, row: int) -> str:
     return next(filter(None, grid.cells.row(row)))
 
 
-def _after_gap(grid: Grid, row: int) -> bool:
-    return bool(grid.lines[row] > grid.lines[row - 1] + 1)
+def _has_results(grid: Grid, header: Header) -> Array:
+    found = np.zeros(len(grid), dtype=bool)
+    found[: header.rows.stop] = True
+    for column in header.numeric:
+        if not found.all():
+            found[~found] = grid.cells[:, column].filter(~found).str.contains(NUMBER_LIKE).to_numpy()
+    # A footer may have a date or a page number in it.
+    for row in reversed(np.flatnonzero(found)[-_FOOTER_ROWS:].tolist()):
+        cells = grid.cells.row(row)
+        numbers = sum(is_number(cells[column]) for column in header.numeric)
+        if 2 * numbers > len(header.numeric) or not _CAPTION.search(_first_cell(grid, row)):
+            break
+        found[row] = False
+    return found
 
 
-def _not_samples(grid: Grid, header: Header, bare: Array, last_sample: int) -> Iterator[tuple[int, str]]:
-    """Among the rows with no number in them. A sample that has no results yet is still a sample."""
+def _numbers_the_columns(grid: Grid, header: Header) -> bool:
+    """Printed forms have 1, 2, 3... under their headings."""
+    if header.rows.stop == len(grid):
+        return False
+    cells = [cell.strip("()") for cell in grid.cells.row(header.rows.stop) if cell]
+    counts = cells == [str(number + 1) for number in range(len(cells))]
+    return counts and len(cells) >= (3 if len(cells) > len(header.numeric) else 6)
+
+
+def _not_samples(grid: Grid, header: Header, rows: Array, last_sample: int) -> Iterator[tuple[int, _LeftOut]]:
+    """Among the rows without results. A sample that has none yet is still a sample."""
     top = {tuple(map(key, row)) for row in grid.cells.head(header.rows.stop).rows()}
-    names = {key(heading.name) for heading in header.headings}
-    named = sum(bool(heading.name) for heading in header.headings)
+    names = {key(heading.name) for heading in header.headings if heading.name}
     in_footer = False
-    rows = np.flatnonzero(bare)
     for row, cells in zip(rows.tolist(), grid.cells[rows].iter_rows(), strict=True):
         filled = [cell for cell in cells if cell]
         words = [cells[column] for column in header.numeric if is_word(cells[column])]
-        in_footer |= row > last_sample and _after_gap(grid, row)
+        is_lone = len(filled) == 1 and len(names) > 1
+        below_data = row > last_sample
+        in_footer |= below_data and (grid.follows_gap(row) or bool(_CAPTION.search(filled[0])))
         if words and tuple(map(key, cells)) in top:
-            yield row, "header"
-        elif (
-            row < last_sample
-            and len(filled) > 1
-            and (
-                any(
-                    key(split_heading(word)[0]) in names or units.is_unit(word.strip("[]()"))
-                    for word in words
-                )
-                or (len(words) > 1 and _after_gap(grid, row))
-            )
-        ):
+            yield row, _LeftOut.HEADER
+        elif not below_data and _starts_another_table(words, names, grid.follows_gap(row)):
             raise grid.error(row, "a different header starts here. Keep one table in a sheet.")
-        elif in_footer or (
-            len(filled) == 1
-            and named > 1
-            and re.search(r"^[*#†`]|: |:$|(\s\S+){3}", filled[0])
-            and is_word(filled[0].lstrip("#"))
-        ):
-            yield row, "note"
-        elif (
-            len(filled) == 1 and named > 1 and (words or (grid.widths is not None and grid.widths[row] == 1))
-        ):
-            yield row, "title" if row < last_sample else "note"
-        elif row > last_sample and words and len(filled) < named:
-            yield row, "note"
+        elif in_footer or (is_lone and _SENTENCE.search(filled[0]) and is_word(filled[0].lstrip("#"))):
+            yield row, _LeftOut.NOTE
+        elif is_lone and (words or (grid.widths is not None and grid.widths[row] == 1)):
+            yield row, _LeftOut.NOTE if below_data else _LeftOut.SUBTITLE
+        elif below_data and words and len(filled) < len(names):
+            yield row, _LeftOut.NOTE
 
 
-def _labelled_summaries(grid: Grid, header: Header, below: Array) -> list[int]:
-    """Rows labelled Mean, Total and so on, unless the label is behaving like the name of a site or a case."""
-    places = [index for index, heading in enumerate(header.headings) if place_rank(heading) is not None]
-    summaries: list[int] = []
-    for column in {*range(header.numeric[0] + 1), *places}:
-        cells = grid.cells[:, column]
-        found = below & cells.str.contains(_SUMMARY).to_numpy()
-        labels = dict(zip(np.flatnonzero(found).tolist(), cells.filter(found), strict=True))
-        names = {label for row, label in labels.items() if labels.get(row + 1) == label}
-        labels = {row: label for row, label in labels.items() if label not in names}
-        if len(labels) == below.sum():
-            continue
-        leads = column in (*places, header.numeric[0]) or not any(
-            heading.name for heading in header.headings[:column]
-        )
-        plain = rf"(?i)\b(?:{_STATISTIC}|{_ALSO_A_WORD})\b" if leads else rf"(?i)^(?:{_STATISTIC})\W*$"
-        runs = np.split(np.array(list(labels), dtype=int), np.flatnonzero(np.diff(list(labels)) > 1) + 1)
-        for run in (run.tolist() for run in runs if len(run)):
-            closes = (
-                not grid.cells[run[-1] + 1 :, header.numeric[-1]].head(20).str.contains(NUMBER_LIKE).any()
-            )
-            if any(re.search(plain, labels[row]) for row in run) or (closes and len(run) == len(labels)):
-                summaries += run
-    return summaries
-
-
-def _sums_up(grid: Grid, header: Header, kept: Array) -> int | None:
-    """The last row, if it has no label of a sample and is the sum or mean of every column above it."""
-    rows = np.flatnonzero(kept)
-    if not 6 <= len(rows) <= _MOST_ROWS_SUMMED:
-        return None
-    last, earlier = grid.cells.row(int(rows[-1])), grid.cells.row(int(rows[-2]))
-    columns = [column for column in header.numeric if last[column]]
-    set_apart = _after_gap(grid, rows[-1]) or any(earlier[at] and not last[at] for at in range(len(last)))
-    could_be = {"sum", "mean"} if set_apart and len(columns) > 2 else {"sum"}
-    for column in columns:
-        try:
-            value = Decimal(last[column].replace(",", "."))
-        except InvalidOperation:
-            return None
-        above = (
-            grid.cells[:, column]
-            .gather(rows[:-1])
-            .str.replace(",", ".")
-            .cast(pl.Float64, strict=False)
-            .drop_nulls()
-            .to_numpy()
-        )
-        if (
-            not value.is_finite()
-            or abs(value.adjusted()) > 100
-            or len(set(above[:100])) < 3
-            or not np.isfinite(above).all()
-        ):
-            return None
-        rounding = 0.5001 * 10.0 ** int(value.as_tuple().exponent) + 1e-9 * abs(float(value))
-        with np.errstate(all="ignore"):
-            results = {"sum": above.sum(), "mean": above.mean()}
-        if not (could_be := {name for name in could_be if abs(results[name] - float(value)) <= rounding}):
-            return None
-    return int(rows[-1]) if len(columns) > 1 else None
+def _starts_another_table(words: list[str], names: set[str], follows_gap: bool) -> bool:
+    """`words` stand where numbers should. If they are names or units, the rows below mean something else."""
+    starts = (word[:100] for word in words)
+    known = any(key(split_heading(word)[0]) in names or units.is_unit(word.strip("[]()")) for word in starts)
+    return known or (follows_gap and len(words) > 1)
 
 
 def _check_widths(grid: Grid, header: Header, samples: Array) -> None:

@@ -30,6 +30,8 @@ def decode(content: bytes, source: str) -> str:
 
 
 def split_text(text: str, source: str) -> Grid:
+    if re.match(r'(?i)\s*(<(html|table|!doctype|\?xml)|(\[\s*)?\{\s*")', text[:1000]):
+        raise ShearcastError(f"{source} is HTML, XML or JSON. Save the table as CSV or xlsx.")
     check_size(source, rows=text.count("\n"))
     if declared := re.match(r'"?sep=([!#-~\t])"?[,;]* *(?=\n)', text, flags=re.IGNORECASE):
         separator, text = declared[1], text[declared.end() :]
@@ -56,10 +58,11 @@ def split_text(text: str, source: str) -> Grid:
         infer_schema=False,
         empty_string_is_null=False,
     ).fill_null("")
+    del content
     if any(mark in text for mark in PADDING if mark not in (cell_end, row_end)):
         cells = cells.select(pl.all().str.strip_chars(PADDING))
     grid = Grid(source, cells, lines, widths=widths, separator=separator)
-    if separator != " ":
+    if separator != " " and breaks.any():
         _check_quotes_hide_no_row(grid, breaks > 0)
     return grid
 
@@ -72,7 +75,11 @@ def _count_by_row(content: bytes, mark: str, row_end: str) -> Array:
 
 def _find_separator(lines: list[str]) -> str:
     """The first of the usual marks that sets a number apart on most lines where any of them does."""
-    number = re.compile(r" *[-+]?[\d.,]*\d(?:[eE][-+]?\d+)? *")
+    lines_with = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS.strip(" ")}
+    commonest = max(lines_with, key=lines_with.__getitem__)
+    if sum(lines_with.values()) == lines_with[commonest] > len(lines) / 2:
+        return commonest  # it has no rival
+    number = re.compile(r" *[-+−]?[.,]?\d(?:[\d.,'\s]{0,20}\d)?(?:[eE][-+]?\d+| ?[%°a-zA-Z]{1,3})? *")
     lines = [
         re.sub(r'"[^"]*"', lambda cell: "0" if number.fullmatch(cell[0][1:-1]) else "x", line)
         for line in lines
@@ -84,7 +91,7 @@ def _find_separator(lines: list[str]) -> str:
     if 2 * score[" "] <= sum(bool(re.search(r"\d", line)) for line in lines):
         del score[" "]
     if not any(score.values()):
-        score = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS.strip(" ")}
+        score = lines_with
     best = max(score.values())
     return next(mark for mark in score if 2 * score[mark] > best) if best else ","
 

@@ -7,10 +7,10 @@ import polars as pl
 from shearcast.errors import ShearcastError
 from shearcast.model import Array
 
-MAX_BYTES = 500_000_000
+MAX_BYTES = 300_000_000
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 1_000
-MAX_CELLS = 40_000_000
+MAX_CELLS = 30_000_000
 PADDING = " \t\r\n\xa0\u2007\u2009\u202f\u3000\u200b\ufeff\0"
 
 
@@ -44,6 +44,9 @@ class Grid:
 
     def place(self, row: int) -> str:
         return f"{'line' if self.separator else 'row'} {self.lines[row]}"
+
+    def follows_gap(self, row: int) -> bool:
+        return bool(self.lines[row] > self.lines[row - 1] + 1)
 
     def error(self, row: int, problem: str) -> ShearcastError:
         return ShearcastError(f"{self.source}, {self.place(row)}: {problem}")

@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import takewhile
 
+import numpy as np
+
 from shearcast.errors import ShearcastError
 from shearcast.tables import units
 from shearcast.tables.grid import Grid
@@ -12,6 +14,8 @@ from shearcast.tables.names import Heading, split_heading, tidy
 from shearcast.tables.numbers import MARK, MISSING, NUMBER_LIKE
 
 ROWS_SEARCHED = 200
+_LONGEST_HEADING = 1000
+_NUMBER_LIKE = re.compile(NUMBER_LIKE)
 _BRACKETED = re.compile(r"[\[(](.*)[\])]")
 _NO_UNIT = re.compile(r"(?i)-|units?:?")
 # The second line of a heading that was typed over two rows.
@@ -31,7 +35,7 @@ class Header:
 
 
 def is_number(cell: str) -> bool:
-    return bool(re.match(NUMBER_LIKE, cell))
+    return _NUMBER_LIKE.match(cell) is not None
 
 
 def is_word(cell: str) -> bool:
@@ -41,32 +45,31 @@ def is_word(cell: str) -> bool:
 def find_header(grid: Grid) -> Header:
     """The grid has no empty rows."""
     rows = grid.cells.head(ROWS_SEARCHED).rows()
-    numeric = [index for index, cells in enumerate(zip(*rows, strict=True)) if _mostly_numbers(cells)]
-    numbers = [sum(is_number(row[column]) for column in numeric) for row in rows]
-    words = [sum(is_word(row[column]) for column in numeric) for row in rows]
-    is_data = [count >= max(words[index], 1) for index, count in enumerate(numbers)]
-    main = _main_row(grid, rows, is_data, words)
-    alike = [
-        index for index in range(main) if sum(map(is_number, rows[index])) > max(1, _filled(rows[index]) / 2)
-    ]
+    cells = np.array(rows, dtype=object)
+    numbers = np.vectorize(is_number, otypes=[bool])(cells)
+    words = np.zeros_like(numbers)
+    words[~numbers] = [is_word(cell) for cell in cells[~numbers]]
+    # Above a column's first number there may be titles and headings, so only the words below it count.
+    words_below = (words & (numbers.cumsum(axis=0) > 0)).sum(axis=0)
+    numeric = np.flatnonzero(numbers.sum(axis=0) >= np.maximum(words_below, 1)).tolist()
+    word_counts = words[:, numeric].sum(axis=1)
+    is_data = (numbers[:, numeric].sum(axis=1) >= np.maximum(word_counts, 1)).tolist()
+    main = _main_row(grid, rows, is_data, word_counts.tolist())
+    if max(map(len, rows[main])) > _LONGEST_HEADING:
+        raise grid.error(main, f"a heading is longer than {_LONGEST_HEADING:,} characters.")
+    alike = [index for index in range(main) if numbers[index].sum() > max(1, _filled(rows[index]) / 2)]
     if len(alike) >= 2:
         problem = f"this looks like data, but the header is on {grid.place(main)}. Keep one table in a sheet."
         raise grid.error(alike[0], problem)
     below = takewhile(lambda index: _continues_header(rows, index, numeric), range(main + 1, len(rows)))
     last = max(below, default=main)
-    above = main and grid.lines[main - 1] + 1 == grid.lines[main] and not is_data[main - 1]
+    above = main and not grid.follows_gap(main) and not is_data[main - 1]
     first = main - 1 if above and _heads_columns(rows[main - 1], rows[main]) else main
     return Header(range(first, last + 1), main, _headings(rows[first : last + 1], main - first), numeric)
 
 
 def _filled(row: Row) -> int:
     return sum(map(bool, row))
-
-
-def _mostly_numbers(cells: Row) -> bool:
-    """From the first number on, that is: whatever is above it may be titles and headings."""
-    start = next((index for index, cell in enumerate(cells) if is_number(cell)), len(cells))
-    return sum(map(is_number, cells[start:])) > max(sum(map(is_word, cells[start:])) - 1, 0)
 
 
 def _main_row(grid: Grid, rows: list[Row], is_data: list[bool], words: list[int]) -> int:
@@ -86,7 +89,7 @@ def _main_row(grid: Grid, rows: list[Row], is_data: list[bool], words: list[int]
     for index in later:
         # Details of the export may be as wide as a narrow table, but a gap follows them.
         if (
-            grid.lines[index] > grid.lines[index - 1] + 1
+            grid.follows_gap(index)
             and sum(is_data[main:index]) < 3
             and words[index]
             and rows[index] != rows[main]
@@ -125,23 +128,30 @@ def _heads_columns(above: Row, main: Row) -> bool:
 
 
 def _headings(rows: list[Row], main: int) -> list[Heading]:
-    """A column goes by its lowest label. If another has the same, the labels above tell them apart."""
+    """A label over several columns is written over the first. It tells apart those with the same name."""
     unit_rows = [_is_unit_row(row) for row in rows]
     columns = [_labels_and_unit(cells, main, unit_rows) for cells in zip(*rows, strict=True)]
-    uses = Counter(labels[-1] for labels, _ in columns)
+    chosen = []
+    for index, (labels, _) in enumerate(columns):
+        beside = columns[index + 1][0] if index + 1 < len(columns) else {}
+        spans = main not in labels or (beside and main not in beside)
+        chosen.append(max(labels, default=main) if spans else main)
+    uses = Counter(labels.get(row) for row, (labels, _) in zip(chosen, columns, strict=True))
     headings: list[Heading] = []
     over: list[str] = []
-    for (*upper, name), unit in columns:
-        over = upper or over  # a label over several columns is written over the first
-        aliases = (*upper, name, " ".join([*upper, name])) if upper else ()
+    for row, (labels, unit) in zip(chosen, columns, strict=True):
+        over = [label for index, label in labels.items() if index < row] or over
+        name = labels.get(row, "")
         if name and uses[name] > 1:
-            name = " ".join([*over, name])
+            name = " ".join([*over, *(label for index, label in labels.items() if index >= row)])
+        aliases = (*labels.values(), " ".join(labels.values())) if len(labels) > 1 else ()
         headings.append(Heading(name=name, unit=unit, aliases=aliases))
     return headings
 
 
-def _labels_and_unit(cells: Row, main: int, unit_rows: list[bool]) -> tuple[list[str], str]:
-    labels: list[str] = []
+def _labels_and_unit(cells: Row, main: int, unit_rows: list[bool]) -> tuple[dict[int, str], str]:
+    """A column's labels, each under its row of the header."""
+    labels: dict[int, str] = {}
     unit = ""
     for index, cell in enumerate(cells):
         if not cell or cell in cells[:index] or (index != main and _NO_UNIT.fullmatch(cell)):
@@ -152,5 +162,7 @@ def _labels_and_unit(cells: Row, main: int, unit_rows: list[bool]) -> tuple[list
             continue
         name, own_unit = split_heading(cell)
         unit = own_unit or unit
-        labels.append(f"{labels.pop()} {name}" if labels and _CONTINUATION.fullmatch(name) else name)
-    return labels or [""], unit
+        if index - 1 in labels and _CONTINUATION.fullmatch(name):
+            name = f"{labels.pop(index - 1)} {name}"
+        labels[index] = name
+    return labels, unit

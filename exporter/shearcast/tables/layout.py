@@ -20,18 +20,18 @@ def lay_out(grid: Grid) -> Table:
     if not len(grid):
         raise ShearcastError(f"{grid.source} is empty.")
     header = find_header(grid)
-    kept, titles = find_samples(grid, header)
+    kept, subtitles = find_samples(grid, header)
     if not kept.any():
         raise ShearcastError(
             f"{grid.source} has no rows of data under its header, on {grid.place(header.main_row)}."
         )
     samples, notes, columns = grid.where(kept), grid.notes, []
-    if titles:
-        block = np.searchsorted(sorted(titles), np.flatnonzero(kept)) - 1
+    if subtitles:
+        block = np.searchsorted(sorted(subtitles), np.flatnonzero(kept)) - 1
         columns.append(
-            Column(name="Block", cells=pl.Series([titles[row] for row in sorted(titles)]).gather(block))
+            Column(name="Block", cells=pl.Series([subtitles[row] for row in sorted(subtitles)]).gather(block))
         )
-        notes.append(f"Made a column, Block, of the {len(titles)} subtitles that divide the rows.")
+        notes.append(f"Made a column, Block, of the {len(subtitles)} subtitles that divide the rows.")
     for index, heading in enumerate(header.headings):
         cells = samples.cells[:, index]
         stored = None if samples.stored is None else samples.stored[:, index]

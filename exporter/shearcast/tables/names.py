@@ -78,6 +78,11 @@ class Heading(columns.Column):
         match = _IN_PARENTHESES.fullmatch(self.name)
         return {key(name) for name in (*self.aliases, *(match.groups() if match else ()))}
 
+    @property
+    def may_hide_unit(self) -> bool:
+        """Whether a unit that we do not know could be in its parentheses, or in another row of the header."""
+        return bool(self.other_keys) and not self.stated_unit
+
 
 _Named = TypeVar("_Named", bound=Heading)
 _CLOSEST_FIRST: tuple[Callable[[Heading, Heading], bool], ...] = (
@@ -86,7 +91,9 @@ _CLOSEST_FIRST: tuple[Callable[[Heading, Heading], bool], ...] = (
     lambda wanted, have: key(wanted.name) == key(have.name),
     lambda wanted, have: key(wanted.stem) == key(have.stem),
     lambda wanted, have: key(wanted.heading) == key(f"{have.name}{have.unit}"),
-    lambda wanted, have: key(wanted.stem) in have.other_keys,
+    lambda wanted, have: (
+        key(wanted.stem) in have.other_keys and not (wanted.stated_unit and have.may_hide_unit)
+    ),
 )
 
 

@@ -61,38 +61,47 @@ class Digits:
     """The cells without units or plain thousands separators; '' for one that was stored as a number."""
     values: Array
     units_removed: bool
+    is_plain: bool
+    """Every cell is a number as a program writes it."""
 
     def either_way(self) -> Array:
         return self.text.str.contains(_EITHER_WAY).to_numpy()
 
-    def decimal_marks(self, rows: int | None = None) -> set[str]:
-        """The marks that these cells, or the first of them, can only be using for decimals."""
-        text = self.text[:rows].filter(np.isfinite(self.values[:rows]))
-        certain = text.filter(~text.str.contains(_EITHER_WAY))
+    def starts_with_points(self) -> bool:
+        """A quick look that settles most columns."""
+        first = zip(self.text.head(100).to_list(), self.values, strict=False)
+        return any(
+            "." in cell and np.isfinite(value) and not re.match(_EITHER_WAY, cell) for cell, value in first
+        )
+
+    def decimal_marks(self) -> set[str]:
+        """The marks that these cells can only be using for decimals."""
+        certain = self.text.filter(np.isfinite(self.values) & ~self.either_way())
         return {mark for mark in ".," if certain.str.contains(mark, literal=True).any()}
 
 
 def read_digits(cells: pl.Series, stored: pl.Series | None, unit: str) -> Digits:
     text = cells if stored is None else cells.clone().scatter(stored.is_not_null().arg_true(), "")
     values = text.cast(pl.Float64, strict=False)
-    units_removed = False
-    if values.null_count():
-        values = _decimals(text)
+    units_removed, is_plain = False, not values.null_count()
+    if not is_plain:
+        values = as_decimals(text)
         odd = text.filter(values.is_null())
         odd = odd.filter(odd.str.contains(r"^[-+−–]?[.,]?\d")).unique()
         if len(odd):
             bare = [_without_unit(cell, unit) for cell in odd]
             units_removed = bare != odd.to_list()
             text = text.replace(odd, [_ungrouped(cell) for cell in bare])
-            values = _decimals(text)
+            values = as_decimals(text)
     if stored is not None:
         # A percentage is not a plain number in a column of some other unit, or of none.
         misfit = cells.str.ends_with("%") & (units.canonical(unit) != "%")
         values = stored.clone().scatter(misfit.arg_true(), None).fill_null(values)
-    return Digits(text, values.to_numpy(), units_removed)
+    return Digits(text, values.to_numpy(), units_removed, is_plain)
 
 
-def _decimals(text: pl.Series) -> pl.Series:
+def as_decimals(text: pl.Series) -> pl.Series:
+    """With a comma or a point as the decimal mark; null where that gives no number."""
     return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
@@ -115,7 +124,9 @@ def read_numbers(
     digits: Digits, cells: pl.Series, name: str, unit: str, file_mark: Callable[[], str]
 ) -> Numbers:
     """`file_mark` gives the decimal mark of the file as a whole, or '' if it has none or both."""
-    values = np.where(np.isfinite(digits.values), digits.values, np.nan)
+    values = digits.values
+    if np.isinf(values).any():
+        values = np.where(np.isinf(values), np.nan, values)
     kinds = np.zeros(len(values), dtype=np.int8)
     if len(others := np.flatnonzero(np.isnan(values))):
         text = cells.gather(others)
@@ -129,12 +140,14 @@ def read_numbers(
             values, np.isnan(values) * np.int8(Kind.BLANK), [f"Read TRUE as 1 and FALSE as 0 in {name}."]
         )
     notes = [f"Removed the unit, {unit}, from the cells of {name}."] if digits.units_removed else []
-    commas = digits.text.str.contains(",", literal=True).to_numpy() & (kinds == Kind.NUMBER)
-    if not commas.any() and "." in digits.decimal_marks(rows=1000):
+    if digits.is_plain and digits.starts_with_points():
         return Numbers(values, kinds, notes)
+    commas = digits.text.str.contains(",", literal=True).to_numpy() & (kinds == Kind.NUMBER)
     thousands, ambiguous = _settle(digits, values, commas, unit, file_mark)
-    values[thousands] = np.rint(values[thousands] * 1000)
-    values[ambiguous], kinds[ambiguous] = np.nan, Kind.AMBIGUOUS
+    if thousands.any() or ambiguous.any():
+        values = values.copy()
+        values[thousands] = np.rint(values[thousands] * 1000)
+        values[ambiguous], kinds[ambiguous] = np.nan, Kind.AMBIGUOUS
     if thousands.any():
         row = int(thousands.argmax())
         notes.append(f"Read {cells[row]} in {name} as {values[row]:.0f}, going by the rest of the file.")

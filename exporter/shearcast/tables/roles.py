@@ -29,6 +29,7 @@ _STRENGTH = (
     r"|(tan ?)?phi'? ?(p|r|u|d|cv|cs|cu|peak|res|residual|eff)?'?|friction|s u|c'.*|粘聚力|内摩擦角"
 )
 _STRENGTH_IF_STRESS = r"(c ?[udrp]?|q ?u|tau ?[a-z]*)\b.*"
+_DITTO = ['"', "''", "”", "〃", "ditto", "Ditto", "do.", "-do-"]
 _STRESS = {"kpa", "mpa", "pa", "psf", "ksf", "tsf", "psi", "kg/cm2", "kgf/cm2"}
 
 
@@ -79,8 +80,8 @@ def is_strength(heading: Heading, beside_strength: bool = False) -> bool:
 
 
 def filled_down(cells: pl.Series) -> pl.Series:
-    """Labels that are written once for each block of rows, on every row. Other labels are left alone."""
-    blank = cells == ""
-    if not blank.any() or ((cells == cells.shift()) & ~blank).any():
-        return cells
-    return cells.replace("", None).forward_fill().fill_null("")
+    """Labels on every row, if they are written once for each block or continued by ditto marks."""
+    blank, ditto = cells == "", cells.is_in(_DITTO)
+    if blank.any() and not ((cells == cells.shift()) & ~blank & ~ditto).any():
+        ditto |= blank
+    return cells.set(ditto, None).forward_fill().fill_null("") if ditto.any() else cells

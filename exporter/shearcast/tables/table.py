@@ -13,6 +13,7 @@ from shearcast.model import Array
 from shearcast.tables import units
 from shearcast.tables.names import Heading, key, matches
 from shearcast.tables.numbers import (
+    NUMBER_LIKE,
     Digits,
     Kind,
     Numbers,
@@ -114,7 +115,7 @@ class Table:
         read = self.read(column)
         self.refuse(column, read.kinds > (Kind.MARK if gaps else Kind.NUMBER))
         self.note(*read.notes)
-        return read.values
+        return read.values.copy()
 
     def read(self, column: Column) -> Numbers:
         """A column as floats, with the kind of each cell. Refuses nothing and notes nothing."""
@@ -135,7 +136,10 @@ class Table:
         kinds = self.read(column).kinds
         numbers = np.isin(kinds, [Kind.NUMBER, Kind.AMBIGUOUS]).sum()
         words = column.cells.filter(kinds == Kind.TEXT)
-        return bool(numbers) and (numbers >= len(words) or all(map(is_date, words[:100])))
+        if not numbers:
+            return False
+        attempts = words.str.contains(NUMBER_LIKE).sum()
+        return bool(numbers + attempts >= len(words) - attempts) or all(map(is_date, words[:100]))
 
     def why_not(self, column: Column, row: int) -> str:
         """Why a cell gives no number: "PL is 'NP'"."""

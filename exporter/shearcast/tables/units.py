@@ -21,7 +21,7 @@ _SPELLINGS = """
     °c
 """
 _SAME = {word: line.split()[0] for line in _SPELLINGS.splitlines() for word in line.split()}
-_OTHERS = "mm cm km pa gpa psi psf ksf tsf pcf bar atm kg kn mn kgf mv ms min hz ppm blows counts"
+_OTHERS = "mm cm km yd pa gpa psi psf ksf tsf pcf bar atm kg kn mn kgf mv ms min hz ppm blows counts"
 _KNOWN = {*_SAME.values(), *_OTHERS.split()}
 _SYMBOLS_TOO = {"s", "in", "min", "day"}  # rho_s and su_min end in no unit
 _RATIO = re.compile(
@@ -37,7 +37,7 @@ def canonical(unit: str) -> str:
 
 
 def is_unit(text: str) -> bool:
-    unit = canonical(text)
+    unit = canonical(text[:30])
     return unit in _KNOWN or bool(_RATIO.fullmatch(unit))
 
 

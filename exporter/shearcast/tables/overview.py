@@ -9,11 +9,11 @@ from shearcast.tables.numbers import Kind
 from shearcast.tables.phrases import listed, quoted
 from shearcast.tables.table import Column, Table
 
-SUMMARY_HEADINGS = ("Column", "Unit", "Read as", "Filled", "Values", "Not numbers")
+HEADINGS = ("Column", "Unit", "Read as", "Filled", "Values", "Not numbers")
 
 
-def summarise(table: Table) -> list[tuple[str, ...]]:
-    """A row for each column, under SUMMARY_HEADINGS."""
+def describe(table: Table) -> list[tuple[str, ...]]:
+    """A row for each column, under HEADINGS."""
     group = default_group(table)
     return [
         (
