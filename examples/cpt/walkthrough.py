@@ -1,6 +1,6 @@
 """From SYNTHETIC logs and laboratory results to checked firmware, one shearcast command at a time.
 
-python walkthrough.py [FOLDER]        (FOLDER is out/cpt unless you name one)
+Run: python walkthrough.py [FOLDER]. The results go into FOLDER, or out/cpt.
 """
 
 import subprocess

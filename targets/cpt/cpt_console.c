@@ -68,11 +68,8 @@ static bool try_setting(const char *word, const char *name, cpt_setting *setting
         return false;
     }
     setting->is_given = line_length < sizeof line && cpt_parse(number, &setting->value);
-    if (setting->is_given) {
-        cpt_print(name);
-        cpt_print_real(setting->value);
-        cpt_print("\n");
-    } else {
+    cpt_print_setting(name, setting);
+    if (!setting->is_given) {
         cpt_print("error: type a number of up to 7 digits, such as 17.5\n");
     }
     return true;

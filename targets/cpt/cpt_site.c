@@ -38,6 +38,15 @@ static float tangent(float degrees)
     return radians / denominator;
 }
 
+void cpt_print_setting(const char *name, const cpt_setting *setting)
+{
+    if (setting->is_given) {
+        cpt_print(name);
+        cpt_print_real(setting->value);
+        cpt_print("\n");
+    }
+}
+
 static void print_estimate(const char *name, const cpt_estimate *estimate)
 {
     cpt_print(name);
@@ -100,6 +109,8 @@ void cpt_site_report(const cpt_site *site)
         const bool is_wide = is_spread(site->tip_mN, count, tip) || is_spread(site->side_mN, count, side);
         cpt_print(is_wide ? "spread OVER " CPT_LARGEST_SPREAD_TEXT "\n" : "spread ok\n");
     }
+    cpt_print_setting("water_content_pct ", &site->water_content_pct);
+    cpt_print_setting("dry_density_g_cm3 ", &site->dry_density_g_cm3);
     if (CPT_MODEL_NEEDS_WATER_CONTENT && !site->water_content_pct.is_given) {
         cpt_print("status waiting: type water PERCENT, then predict\n");
     } else if (CPT_MODEL_NEEDS_DRY_DENSITY && !site->dry_density_g_cm3.is_given) {

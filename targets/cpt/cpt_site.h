@@ -20,7 +20,10 @@ typedef struct {
     cpt_setting water_content_pct, dry_density_g_cm3, normal_stress_kPa;
 } cpt_site;
 
-/* Prints the mean forces, their spread, the prediction and its status. The site must have a penetration. */
+/* Prints a line, if the setting is given. */
+void cpt_print_setting(const char *name, const cpt_setting *setting);
+
+/* Prints the model's inputs, the prediction and its status. The site must have a penetration. */
 void cpt_site_report(const cpt_site *site);
 
 #endif

@@ -34,13 +34,17 @@ void board_motor(board_direction direction)
 }
 
 int32_t board_steps(void) { return steps; }
-bool board_at_top(void) { return has("top_closed") || (depth <= 0 && !has("top_open")); }
-bool board_at_bottom(void) { return depth >= BOTTOM || (has("low_bottom") && depth >= fault_depth) || has("bottom_closed"); }
+bool board_at_top(void) { return has("top_closed") || has("shorted") || (depth <= 0 && !has("top_open")); }
 uint32_t board_milliseconds(void) { return now; }
 bool board_log_open(void) { return log_is_open = !has("no_card"); }
 bool board_log_write(const char *line) { return !has("card_full") && fputs(line, stderr) >= 0; }
 int board_read(void) { return *typing != '\0' ? *typing++ : -1; }
 void board_write(char character) { putchar(character); }
+
+bool board_at_bottom(void)
+{
+    return depth >= BOTTOM || (has("low_bottom") && depth >= fault_depth) || has("bottom_closed") || has("shorted");
+}
 
 bool board_log_close(void)
 {

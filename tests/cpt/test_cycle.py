@@ -72,6 +72,7 @@ def test_a_cycle_logs_what_the_host_reads_and_predicts_from_it(probe, model, dev
         ("key", 3000, "down at 0, stop at 3000", "stopped by a key"),
         ("stall", 3000, "down at 0, stop at 3000", "the motor is not stepping"),
         ("miscount", 3000, "down at 0, stop at 3001", "the steps run the wrong way"),
+        ("shorted", 3000, "down at 0, stop at 3000", "both limit switches"),
         ("top_closed", 0, "down at 0, stop at 201", "a limit switch did not open"),
         ("reversed", 0, "down at 0, stop at -201", "a limit switch did not open"),
         ("top_open", 0, "", "the cone is not at the top"),
@@ -141,7 +142,7 @@ def test_a_mistyped_number_leaves_no_value(probe, number):
 
 def test_says_when_a_prediction_is_outside_the_range_or_refused(probe):
     _, said, _ = probe("stress 100", "density 1.6", "water 27", "measure", "water 170", "predict")
-    outside, refused = said.split("water_content_pct 170.000")
+    outside, refused = said.split("water_content_pct 170.000", 1)
     assert "shear_strength_kPa" in outside
     assert "status OUTSIDE" in outside
     assert "status REFUSED" in refused

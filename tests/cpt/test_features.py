@@ -42,8 +42,8 @@ def test_the_filter_spans_ten_samples_before_and_nine_after_and_both_ends_count(
 
 
 def test_the_windows_edge_is_exact_for_a_pitch_that_floats_cannot_hold():
-    # In floats, 110 * 200 / 1.1 is just under 20000.
-    assert Device(pitch_mm=1.1, steps_per_turn=200, window_mm=(55, 110)).window_steps == (10000, 20000)
+    # In floats, 132 * 200 / 1.1 is just under 24000.
+    assert Device(pitch_mm=1.1, steps_per_turn=200, window_mm=(55, 132)).window_steps == (10000, 24000)
     assert Device(pitch_mm=3, steps_per_turn=200).window_steps == (6667, 8000)
 
 
@@ -127,6 +127,10 @@ def test_depth_is_never_assumed(run, write_log):
     run("calibrate --pitch 5 --steps-per-turn 200")
     assert run("features --device device.toml", microsteps).exit_code == 2
     assert run("features --device device.toml --steps-per-turn 1600", microsteps).exit_code == 0
+
+
+def test_says_when_a_force_is_past_the_sensors_range(run, write_log):
+    assert "film reads 500 N, over its overload limit of 436 N" in run(FEATURES, write_log(side=500)).stderr
 
 
 def test_a_log_is_never_overwritten(run, write_log):

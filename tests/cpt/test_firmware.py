@@ -148,6 +148,7 @@ def test_verify_exits_1_for_a_changed_constant(run, folder):
     result = run("verify", folder)
     assert result.exit_code == 1
     assert "cpt_chain.c failed" in result.stderr
+    assert "write the project again" in result.stderr
 
 
 @needs_qemu

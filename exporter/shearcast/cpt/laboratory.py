@@ -36,12 +36,12 @@ def training_columns(
         columns += _results(sites, results)
     if shear_points is not None:
         normal, shear = NORMAL_STRESS.read(shear_points), SHEAR_STRESS.read(shear_points, gaps=True)
-        if len(untested := np.flatnonzero(np.isnan(shear))):
+        if untested := np.flatnonzero(np.isnan(shear)).tolist():
             places = listed(map(shear_points.place, untested), len(untested))
             shear_points.note(f"{shear_points.source}: left out {places}, for lack of a shear stress.")
         fitted = []
         for site, rows in zip(sites, _rows_of(sites, shear_points), strict=True):
-            tested = [row for row in rows if row not in untested]
+            tested = [row for row in rows if not np.isnan(shear[row])]
             where = f"{shear_points.source}, site {site.name}"
             fitted.append(
                 failure_envelope(normal[tested], shear[tested], where, notes) if rows else [np.nan] * 2

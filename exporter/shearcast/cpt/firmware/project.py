@@ -156,11 +156,15 @@ def verify_project(folder: PathLike, progress: Progress = silent) -> Verdict:
     """Build and run the project's sources again. Changes nothing in the folder."""
     with _open_project(folder) as project:
         verdict = project.check(bundle.verify(folder, progress=progress), progress)
-    delivered = project.folder / IMAGE
+    notes, delivered = [], project.folder / IMAGE
+    if (project.folder / sources.DEVICE_HEADER).read_bytes() != sources.device_header(project.device):
+        notes.append(
+            f"{sources.DEVICE_HEADER} is not what {sources.DEVICE_FILE} now gives. The firmware follows the "
+            "header: to change a constant, write the project again."
+        )
     if project.image and delivered.is_file() and delivered.read_bytes() != project.image.flash:
-        note = f"The {IMAGE} that was checked is a new build of the sources. The one in {folder} differs."
-        return replace(verdict, notes=(note,))
-    return verdict
+        notes.append(f"The {IMAGE} that was checked is a new build. The one in {folder} differs from it.")
+    return replace(verdict, notes=tuple(notes))
 
 
 @contextmanager

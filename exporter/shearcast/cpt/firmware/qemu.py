@@ -31,7 +31,8 @@ class Terminal:
         return self.send("\n".join(["measure", *(",".join(map(str, row)) for row in samples.tolist()), "."]))
 
     def _exchange(self, typed: bytes) -> list[str]:
-        process, lines = self._process, []
+        process = self._process
+        lines: list[str] = []
         assert process.stdin
         assert process.stdout
         timer = threading.Timer(_SECONDS_TO_ANSWER + len(typed) / _CHARACTERS_A_SECOND, process.kill)
