@@ -17,7 +17,8 @@ def domain(column: Input) -> tuple[float, float]:
     if column.floor is not None:
         # A logarithm has no bound near its floor, so on that side the widening is by ratio.
         near, far = column.low - column.floor, column.high - column.floor
-        low = max(low, column.floor + near * min(near / far, 1 / 16))
+        # Near a floor other than zero, a float32 input no longer fixes the logarithm well.
+        low = max(low, column.floor + near * (1 / 16 if column.floor else min(near / far, 1 / 16)))
     return TYPED.down(low), TYPED.up(column.high + width)
 
 

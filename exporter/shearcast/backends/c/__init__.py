@@ -54,7 +54,10 @@ def generate(model: Model, options: Options) -> Artifact:
         ),
         "intervals": _intervals(model),
         "clamped": {
-            index for forest in form.forests if forest.branches for index in forest.branches.clamped_inputs
+            index
+            for forest in form.forests
+            if forest.branches
+            for index in forest.branches.conditions.clamped_inputs
         },
         "test_rows": list(zip(rows, answers, model.allowed_error(answers), strict=True)),
         "comment": comment,
@@ -128,7 +131,5 @@ def _intervals(model: Model) -> dict[int, list[tuple[float, float, str]]]:
                 (interval.lower_gain, interval.lower_offset),
                 (interval.upper_gain, interval.upper_offset),
             ]
-            found[index] = [
-                (*end, ", ".join(str(n) for value in end for n in floatbits.split(value))) for end in ends
-            ]
+            found[index] = [(*end, floatbits.affine_arguments(*end)) for end in ends]
     return found

@@ -1,5 +1,6 @@
 """The statements of the predict function: what the integer and floating-point lowerings have in common."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -49,14 +50,16 @@ class Body:
         self.tables.append(f"/* {about} */\n{literals.table(name, values, self.number)}")
         self.estimated_bytes += values.size * (8 if self.number == "double" else 4)
 
-    def add_reads(self, expression: str, arguments: list[Any], log_expression: str, fills: list[str]) -> None:
-        """Fill x[]. The expressions have places for the input and for that read's argument."""
+    def add_reads(
+        self, convert: Callable[[Read, str, Any], str], arguments: list[Any], fills: list[str]
+    ) -> None:
+        """Fill x[]. `convert` writes a read, given the C for its input and for its argument."""
         reads, values = self.program.reads, []
         for read, argument, fill in zip(reads, arguments, fills, strict=True):
             given = f"inputs[{self.names.inputs[read.input]}]"
-            value = (log_expression if read.log else expression).format(given, argument)
+            value = convert(read, given, argument)
             values.append(value if read.fill is None else f"is_nan({given}) ? {fill} : {value}")
-        alike = [Read(index, None, reads[0].log) for index in range(len(reads))]
+        alike = [reads[0]._replace(input=index, fill=None) for index in range(len(reads))]
         if self.fast or len(reads) < 3 or list(reads) != alike:
             self.add("reads", values=values, count=len(reads), each=None)
             self.estimated_bytes += 48 * len(reads)
@@ -68,8 +71,7 @@ class Body:
             self.tables.append(
                 f"/* {about} */\n{literals.table('input_tops', np.array(arguments), 'uint8_t')}"
             )
-        each = (log_expression if reads[0].log else expression).format("inputs[i]", argument)
-        self.add("reads", values=None, count=len(reads), each=each)
+        self.add("reads", values=None, count=len(reads), each=convert(reads[0], "inputs[i]", argument))
 
     def add_sums(
         self, name: str, sums: Sums, weights: Array, bias: Array, about: str, **context: Any

@@ -41,7 +41,7 @@ def plan_buckets(cuts: Array, low: int, high: int) -> Buckets:
         measures.append((top, False))
     plans = []
     for top_or_none, clamps in measures:
-        keys = np.concatenate([[max(low, cuts[0]) if clamps else low, high], cuts.clip(low, high)])
+        keys = np.concatenate([[cuts[0].clip(low, high) if clamps else low, high], cuts.clip(low, high)])
         measure = keys if top_or_none is None else floatbits.to_fixed(keys, top_or_none)
         offsets = measure[1:] - measure[0]
         for shift in range(32):

@@ -67,12 +67,14 @@ class FixedPoint:
     def _reads(self) -> None:
         reads = self.body.program.reads
         spans = {read: self._span(read) for read in reads}
-        logged = [value for read in reads if read.log for value in spans[read]]
+        logged = [value + read.shift for read in reads if read.log for value in spans[read]]
         log_bits = self._log_bits(np.array(logged)) if logged else 0
         arguments, fills = [], []
         for read, span in spans.items():
             column = self.rows[:, read.input]
             keys = floatbits.key_of(np.append(span, np.where(np.isnan(column), span[-1], column)))
+            if read.shift:
+                keys = floatbits.key_of(floatbits.affine(keys, 1.0, read.shift))
             if read.log:
                 argument, unit, integers = log_bits, _LN2 / 2**log_bits, self._log2(keys, log_bits)
             else:
@@ -84,7 +86,7 @@ class FixedPoint:
             self.values[read] = _Integers(unit, integers[len(span) :, None], low, high)
             arguments.append(argument)
             fills.append(str(ends[-1]))
-        self.body.add_reads("to_fixed({}, {})", arguments, "log2_fixed({}, {})", fills)
+        self.body.add_reads(_read, arguments, fills)
 
     def _span(self, read: Read) -> list[float]:
         return [*domain(self.model.inputs[read.input]), *([] if read.fill is None else [read.fill])]
@@ -204,7 +206,7 @@ class FixedPoint:
             0, 31 - max(-leaves.low, leaves.high, 1).bit_length()
         )  # weights are then as exact as can be
         gain = min(gain, 2**30)
-        self.body.add("trees", name=self.body.name(layer), layer=layer, cast="", gain=gain)
+        self.body.add("trees", name=self.body.name(layer), layer=layer, cast="", gain=gain, unit=leaves.unit)
         trial = leaves.total(self.rows[:, list(layer.inputs.values())])
         return _Integers(
             leaves.unit / gain, trial * gain, np.array([leaves.low * gain]), np.array([leaves.high * gain])
@@ -236,6 +238,12 @@ class FixedPoint:
         context = {"target": target, "expression": expression, "may_overflow": may_overflow}
         self.body.add_sums(f"output{index + 1}", outcome.sums, weights, bias, about, **context)
         return value[:, 0]
+
+
+def _read(read: Read, given: str, argument: object) -> str:
+    if read.shift:
+        given = f"affine({given}, {floatbits.affine_arguments(1.0, read.shift)})"
+    return f"{'log2_fixed' if read.log else 'to_fixed'}({given}, {argument})"
 
 
 def _exact_function(z: _Integers, layer: Neurons) -> tuple[_Integers, str]:

@@ -52,3 +52,13 @@ def sum_to_float(a: Array, a_exponent: Array, b: int, b_exponent: int) -> Array:
     exponent = np.maximum(a_exponent, b_exponent) + 1
     total = (a >> np.minimum(exponent - a_exponent, 31)) + (b >> np.minimum(exponent - b_exponent, 31))
     return to_float(total, exponent)
+
+
+def affine(keys: Array, gain: float, offset: float) -> Array:
+    (mantissa, exponent), size = split(gain), np.abs(keys)
+    product = ((size << 8) & 0xFFFFFFFF | 0x80000000) * mantissa >> 32
+    return sum_to_float(np.where(keys < 0, -product, product), (size >> 23) - 126 + exponent, *split(offset))
+
+
+def affine_arguments(gain: float, offset: float) -> str:
+    return ", ".join(map(str, (*split(gain), *split(offset))))

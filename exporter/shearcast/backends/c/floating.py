@@ -70,13 +70,20 @@ class FloatingPoint:
     def _reads(self) -> None:
         fills = []
         for read in self.body.program.reads:
-            function = np.log if read.log else np.positive
             fill = 1.0 if read.fill is None else read.fill
-            column = self.rows[:, [read.input]]
-            self.values[read] = function(np.where(np.isnan(column), fill, column).astype(self.type))
-            fills.append(self._real(function(fill)))
-        given = "{}" if self.body.number == "float" else "as_typed({})"
-        self.body.add_reads(given, [0] * len(fills), f"log_real({given})", fills)
+            column = np.append(self.rows[:, read.input], fill)
+            x = np.where(np.isnan(column), fill, column).astype(self.type)
+            x = np.log(x + read.shift) if read.log else x
+            self.values[read] = x[:-1, None]
+            fills.append(self._real(x[-1]))
+        self.body.add_reads(self._read, [None] * len(fills), fills)
+
+    def _read(self, read: Read, given: str, _: None) -> str:
+        value = given if self.body.number == "float" else f"as_typed({given})"
+        return f"log_real({value}{self._plus(read.shift)})" if read.log else value
+
+    def _plus(self, constant: float) -> str:
+        return f" {'-' if constant < 0 else '+'} {self._real(abs(constant))}" if constant else ""
 
     def _sums(self, name: str, sums: Sums, about: str, **context: Any) -> Array:
         self.body.add_sums(name, sums, sums.weights, sums.bias, about, **context)
@@ -119,15 +126,19 @@ class FloatingPoint:
                 f"{name}_values", layer.sums, about, target=None, expression="z"
             )
         self.body.add(
-            "trees", name=name, layer=layer, cast=f"({self.body.number})", gain=self._real(leaves.unit)
+            "trees",
+            name=name,
+            layer=layer,
+            cast=f"({self.body.number})",
+            gain=self._real(leaves.unit),
+            unit=leaves.unit,
         )
         return leaves.total(x).astype(self.type) * self.type(leaves.unit)
 
     def _output(self, index: int) -> Array:
         outcome, expression = self.body.program.outcomes[index], "z"
         if outcome.exp:
-            expression = f"{'-' * (outcome.gain < 0)}exp_real(z)"
-            expression += f" + {self._real(outcome.offset)}".replace("+ -", "- ") if outcome.offset else ""
+            expression = f"{'-' * (outcome.gain < 0)}exp_real(z){self._plus(outcome.offset)}"
         if self.body.number == "double":
             expression = f"(float)({expression})" if outcome.exp else "(float)z"
         context = {"target": f"outputs[{self.body.names.outputs[index]}]", "expression": expression}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from shearcast.backends.c.branches import Branches
+from shearcast.backends.c.conditions import Conditions
 from shearcast.backends.c.lanes import find_lanes
 from shearcast.backends.c.layers import Trees
 from shearcast.backends.c.leaves import Leaves, some_trees
@@ -47,8 +48,10 @@ def forest_code(
     branches = packed = None
     if fast:
         forest = some_trees(leaves.forest, 0, fast)
-        lanes = find_lanes(model, names, layer, forest)
-        branches = Branches(f"{name}_branches" if mixed else f"{name}_trees", forest, lanes, limits)
+        part = f"{name}_branches" if mixed else f"{name}_trees"
+        branches = Branches(
+            part, forest, Conditions(name, forest, find_lanes(model, names, layer, forest), limits)
+        )
     if fast < count:
         forest = some_trees(leaves.forest, fast, count)
         packed = Packed(

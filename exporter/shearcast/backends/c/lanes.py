@@ -7,7 +7,7 @@ import numpy as np
 from shearcast.backends.c import floatbits, literals
 from shearcast.backends.c.layers import Trees
 from shearcast.backends.c.names import Names
-from shearcast.model import Array, Forest, Input, Model
+from shearcast.model import Array, Forest, Model
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,6 @@ class Lane:
     Categories: [sets, positions], whether each goes left; the last position is missing."""
     input: int | None
     """None for a computed value."""
-    column: Input | None
     stem: str
     """Part of a variable's name."""
     value: str
@@ -58,11 +57,11 @@ def find_lanes(model: Model, names: Names, layer: Trees, forest: Forest) -> list
         if feature not in layer.inputs:
             place = layer.computed.index(feature)
             cuts, ranks = np.unique(forest.threshold[nodes], return_inverse=True)
-            lanes.append(Lane(nodes, ranks, cuts, None, None, f"{place}", f"values[{place}]"))
+            lanes.append(Lane(nodes, ranks, cuts, None, f"computed{place}", f"values[{place}]"))
             continue
         index = layer.inputs[feature]
         column, stem = model.inputs[index], names.locals[index]
-        about = (index, column, stem, f"inputs[{names.inputs[index]}]")
+        about = (index, stem, f"inputs[{names.inputs[index]}]")
         if column.categories:
             codes = np.array([*column.categories.values(), np.nan])
             cuts, ranks = np.unique(

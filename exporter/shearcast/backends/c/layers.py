@@ -14,11 +14,12 @@ from shearcast.model import Array, Dense, Forest, Kernel, Map, Model, Scale
 
 
 class Read(NamedTuple):
-    """A numeric input, or its natural logarithm."""
+    """A numeric input, or the natural logarithm of that input plus `shift`."""
 
     input: int
     fill: float | None = None
     log: bool = False
+    shift: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -183,14 +184,14 @@ def _mixed(read: list[_Value], stage: Dense) -> list[_Value]:
 
 def _is_plain_input(value: _Value) -> bool:
     (source, weight), *others = value[0].items()
-    return not others and isinstance(source, Read) and not source.log and weight > 0 and value[1] == 0
+    return not others and isinstance(source, Read) and not source.log and weight > 0
 
 
 def _logged(value: _Value) -> _Value:
     """Taken straight from the float's bits, a logarithm is as exact for 0.001 as for 1,000."""
     ((source, weight),) = value[0].items()
     assert isinstance(source, Read)
-    return {source._replace(log=True): 1.0}, float(np.log(weight))
+    return {source._replace(log=True, shift=float(value[1] / weight)): 1.0}, float(np.log(weight))
 
 
 def _sums(values: list[_Value]) -> Sums:

@@ -27,6 +27,14 @@ def per_tree(forest: Forest, reduce: np.ufunc, values: Array) -> Array:
     return reduce.reduceat(values[forest.leaves], np.searchsorted(forest.leaves, forest.roots))
 
 
+def splits_below(forest: Forest) -> Array:
+    """For each node, the splits in its subtree."""
+    below = np.zeros(len(forest.feature), dtype=np.int64)
+    for nodes in reversed(list(forest.levels())):
+        below[nodes] = 1 + below[forest.left[nodes]] + below[forest.right[nodes]]
+    return below
+
+
 def allowance(model: Model, layer: Trees, rows: Array, reference: Array) -> float:
     """The error in this forest's total that would use up the whole tolerance on the most sensitive row."""
     forest, steps = layer.forest, list(model.steps)

@@ -55,7 +55,10 @@ def input_limits(model: Model, program: Program) -> list[Limits]:
             raise UnsupportedError(
                 f"The range of {column.name!r} is beyond what the C's float inputs can hold."
             )
-        if not column.categories and any(read.input == index for read in program.reads):
+        if column.categories:
+            found.append(Limits(column, _ANY_NUMBER, False, _ANY_NUMBER))  # its own function checks the code
+            continue
+        if any(read.input == index for read in program.reads):
             found.append(Limits(column, (int(ends[2]), int(ends[3])), True, (int(ends[2]), int(ends[3]))))
             continue
         thresholds = [

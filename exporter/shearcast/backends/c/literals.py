@@ -1,7 +1,7 @@
 """Numbers and tables as C text."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -18,9 +18,12 @@ def hexadecimal(value: int) -> str:
     return f"{'-' if value < 0 else ''}0x{abs(int(value)):08X}"
 
 
-def wrapped(items: Iterable[object]) -> str:
-    """The inside of an initialiser."""
-    return textwrap.fill(", ".join(map(str, items)), 104, initial_indent="    ", subsequent_indent="    ")
+def array(name: str, items: Sequence[object], type_: str) -> str:
+    return f"static const {type_} {name}[{len(items)}] = {{\n{_wrapped(items)}\n}};"
+
+
+def keys(name: str, values: Array) -> str:
+    return array(name, [hexadecimal(value) for value in values.tolist()], "int32_t")
 
 
 def table(name: str, values: Array, type_: str) -> str:
@@ -28,10 +31,13 @@ def table(name: str, values: Array, type_: str) -> str:
     is_real = type_ in ("float", "double")
     rows = [[real(v, type_) if is_real else v for v in row] for row in np.atleast_2d(values).tolist()]
     if values.ndim == 1:
-        body = wrapped(rows[0])
-    else:
-        body = "\n".join("    {" + wrapped(row).replace("\n", "\n ").lstrip() + "}," for row in rows)
-    return f"static const {type_} {name}{''.join(f'[{n}]' for n in values.shape)} = {{\n{body}\n}};"
+        return array(name, rows[0], type_)
+    body = "\n".join("    {" + _wrapped(row).replace("\n", "\n ").lstrip() + "}," for row in rows)
+    return f"static const {type_} {name}[{len(rows)}][{len(rows[0])}] = {{\n{body}\n}};"
+
+
+def _wrapped(items: Sequence[object]) -> str:
+    return textwrap.fill(", ".join(map(str, items)), 104, initial_indent="    ", subsequent_indent="    ")
 
 
 def narrowest(values: Array) -> tuple[str, int]:

@@ -11,7 +11,7 @@ import numpy as np
 from shearcast.backends.c import decimals, literals
 from shearcast.backends.c.decimals import DecimalCode
 from shearcast.backends.c.lanes import Lane
-from shearcast.backends.c.leaves import per_tree
+from shearcast.backends.c.leaves import per_tree, splits_below
 from shearcast.backends.text import render
 from shearcast.model import Array, Forest
 from shearcast.model.forest import LEAF
@@ -92,10 +92,7 @@ def _pages(lane: Lane, size: int) -> list[Lane]:
 class Packed:
     def __init__(self, name: str, forest: Forest, lanes: list[Lane]) -> None:
         self.name, self.forest = name, forest
-        self.below = np.zeros(len(forest.feature), dtype=np.int64)
-        """The splits in the subtree of each node."""
-        for nodes in reversed(list(forest.levels())):
-            self.below[nodes] = 1 + self.below[forest.left[nodes]] + self.below[forest.right[nodes]]
+        self.below = splits_below(forest)
         self.count_bits = int(self.below[forest.left[forest.splits]].max()).bit_length()
         self.size_bits = int(self.below.max()).bit_length()
         self.layout = _best_layout(lanes, len(forest.splits), self.count_bits)
@@ -170,13 +167,10 @@ class Packed:
     def source(self, parameters: str, input_names: list[str]) -> str:
         layout, name = self.layout, self.name
         stream, total_bits = self._stream()
-        tables = [
-            f"static const uint8_t {name}_stream[{len(stream)}] = {{\n{literals.wrapped(f'0x{byte:02X}' for byte in stream.tolist())}\n}};"
-        ]
+        tables = [literals.array(f"{name}_stream", [f"0x{byte:02X}" for byte in stream.tolist()], "uint8_t")]
         if layout.ranked:
-            cuts = np.concatenate([lane.cuts for lane in layout.ranked])
             tables.append(
-                f"static const int32_t {name}_cuts[{len(cuts)}] = {{\n{literals.wrapped(map(literals.hexadecimal, cuts))}\n}};"
+                literals.keys(f"{name}_cuts", np.concatenate([lane.cuts for lane in layout.ranked]))
             )
         if self.leaf_table is not None:
             tables.append(
