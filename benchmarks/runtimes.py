@@ -112,13 +112,8 @@ def python_row(estimator: Any, model: shearcast.Model, rows: np.ndarray) -> list
     predict, score, rows = ours["predict"], theirs["score"], rows[:200]
     # m2cgen takes no pipeline, so its rows are scaled beforehand, off the clock.
     given, prepared = rows.tolist(), (estimator[0].transform(rows) if is_pipeline else rows).tolist()
-
-    def times(first: list[list[float]], second: list[list[float]]) -> list[str]:
-        both = race(lambda: [predict(*row) for row in first], lambda: [score(row) for row in second])
-        return compared(*np.divide(both, len(first)))
-
-    repeated = times(given[:1] * len(given), prepared[:1] * len(given))
-    return [*times(given, prepared), *repeated, *compared(*(len(source) / 1000 for source in sources))]
+    times = race(lambda: [predict(*row) for row in given], lambda: [score(row) for row in prepared])
+    return [*compared(*np.divide(times, len(rows))), *compared(*(len(source) / 1000 for source in sources))]
 
 
 def onnx_row(estimator: Any, model: shearcast.Model, rows: np.ndarray) -> list[str]:
@@ -170,8 +165,7 @@ def main() -> None:
             python_rows.append([label, *row])
         onnx_rows.append([label, *onnx_row(*case)])
     model = "Model; training rows x inputs"
-    timings = ["Varied rows: µs, ours / m2cgen", "Faster", "One row repeated: µs", "Faster"]
-    print_table([model, *timings, "kB", "Smaller"], python_rows)
+    print_table([model, "µs, ours / m2cgen", "Faster", "kB, ours / m2cgen", "Smaller"], python_rows)
     timings = ["10,000 rows: µs, ours / peer", "Faster", "1 row: µs, ours / peer", "Faster"]
     print_table([model, "Arithmetic", *timings, "Rows out of tolerance, ours / peer"], onnx_rows)
 

@@ -115,7 +115,8 @@ MODELS = {
     "deep to the right": lambda: deep(False),
     "4,000 trees": lambda: chain(INPUTS[:1], stumps(1, np.tile([3.0, 7.5], 2000))),
     "splits beyond every number": lambda: chain(
-        (replace(INPUTS[0], allow_missing=True),), stumps(1, [LARGEST, -LARGEST, 1e39, 0.0, 4.1], True)
+        (replace(INPUTS[0], allow_missing=True),),
+        stumps(1, [LARGEST, -LARGEST, 1e39, 0.0, 4.1, 9.0] * 2, True),
     ),
     "a tree without a split": lambda: chain(INPUTS, random_forest(INPUTS, depth=0)),
     "2,000 vectors": lambda: wide_kernel(

@@ -122,7 +122,9 @@ def test_the_syntax_is_that_of_python_3_8(write):
 
 
 def test_script_keeps_the_rows_and_marks_each(script):
-    finished = script(sample("tanh"), b"Hole,LI,W [%],depth\nA,0.25,35.5,4\nB,0.25,95,4\nC,0.25,,4\n\nD,x\n")
+    finished = script(
+        sample("tanh"), b"Hole,LI,W [%],Depth (m)\nA,0.25,35.5,4\nB,0.25,95,4\nC,0.25,,4\n\nD,x\n"
+    )
     rows = list(csv.DictReader(finished.stdout.decode().splitlines()))
     assert [row["Hole"] for row in rows] == ["A", "B", "C", "D"]
     assert float(rows[0]["su_predicted"]) == pytest.approx(sample("tanh").predict([4, 35.5, 0.25])[0])

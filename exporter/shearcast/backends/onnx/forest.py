@@ -7,36 +7,16 @@ import numpy as np
 from onnx import numpy_helper
 
 from shearcast.backends.onnx.graph import Graph, Precision
-from shearcast.backends.onnx.inputs import Inputs, is_each_category
-from shearcast.backends.onnx.stages import dense
-from shearcast.backends.simplify import may_be_nan
-from shearcast.model import Array, Dense, Forest, Input
+from shearcast.backends.onnx.inputs import Inputs
+from shearcast.backends.onnx.splits import lower_splits
+from shearcast.model import Array, Forest
 
 
 def forest(graph: Graph, inputs: Inputs, stage: Forest, reads: Sequence[int]) -> str:
-    feature, threshold = stage.feature.clip(0), stage.threshold.copy()
-    numeric = stage.splits[~stage.is_categorical[stage.splits]]
-    values = np.array(reads)[feature]
-    raw = numeric[values[numeric] < len(inputs.columns)]
-    threshold[raw] = inputs.cuts(threshold[raw])
-    threshold[stage.leaves] = 0.0
-    # Following a missing value costs time at every node, so it is asked for only where one can come.
-    can_be_missing = np.array(may_be_nan(inputs.columns, reads))[feature[numeric]]
-    missing_left = np.zeros(len(feature), dtype=int)
-    missing_left[numeric] = stage.missing_left[numeric] & can_be_missing
-
-    # The operator cannot test a set, so each distinct test becomes a feature that is 1 for the right side.
-    features, height = [graph.read(reads)], len(reads)
-    for value in np.unique(values[stage.is_categorical]).tolist():
-        nodes = np.flatnonzero(stage.is_categorical & (values == value))
-        sides, test_of = _set_tests(graph, stage, nodes, inputs.columns[value], graph.read([value]))
-        features.append(sides)
-        feature[nodes], threshold[nodes] = height + test_of, 0.5
-        height += test_of.max() + 1
-
+    splits = lower_splits(graph, inputs, stage, reads)
     first = stage.roots[stage.tree_of]
     is_split = stage.feature >= 0
-    node_ids = np.arange(len(feature)) - first
+    node_ids = np.arange(len(stage.feature)) - first
     leaves, base = _centred_leaves(stage)
     parts = (
         _coarse_and_fine(leaves, len(stage.roots)) if graph.precision is Precision.EXACT else leaves[None, :]
@@ -44,37 +24,30 @@ def forest(graph: Graph, inputs: Inputs, stage: Forest, reads: Sequence[int]) ->
     inner_base = base if graph.precision is Precision.SINGLE else 0.0
     sums = graph.add(
         "TreeEnsembleRegressor",
-        graph.transpose(graph.stack(features)),
+        splits.tensor,
         domain="ai.onnx.ml",
         n_targets=len(parts),
         nodes_treeids=stage.tree_of.tolist(),
         nodes_nodeids=node_ids.tolist(),
-        nodes_featureids=feature.tolist(),
+        nodes_featureids=splits.feature.tolist(),
         nodes_modes=np.where(is_split, "BRANCH_LEQ", "LEAF").tolist(),
-        nodes_truenodeids=np.where(is_split, stage.left - first, 0).tolist(),
-        nodes_falsenodeids=np.where(is_split, stage.right - first, 0).tolist(),
-        nodes_missing_value_tracks_true=missing_left.tolist(),
+        nodes_truenodeids=np.where(is_split, splits.if_true - first, 0).tolist(),
+        nodes_falsenodeids=np.where(is_split, splits.if_false - first, 0).tolist(),
+        nodes_missing_value_tracks_true=splits.true_if_missing.astype(int).tolist(),
         target_treeids=np.tile(stage.tree_of[stage.leaves], len(parts)).tolist(),
         target_nodeids=np.tile(node_ids[stage.leaves], len(parts)).tolist(),
         target_ids=np.repeat(np.arange(len(parts)), len(stage.leaves)).tolist(),
         **_numbers(
-            graph, nodes_values=threshold, target_weights=parts.ravel(), base_values=[inner_base] * len(parts)
+            graph,
+            nodes_values=splits.threshold,
+            target_weights=parts.ravel(),
+            base_values=[inner_base] * len(parts),
         ),
     )
     if graph.precision is Precision.SINGLE:
         return graph.transpose(sums, to_shape=(1, -1))
     sums = graph.transpose(graph.cast(sums, np.float32, float))
     return graph.product(graph.constant("ones", np.ones((1, len(parts)))), sums, graph.column("base", base))
-
-
-def _set_tests(graph: Graph, stage: Forest, nodes: Array, column: Input, x: str) -> tuple[str, Array]:
-    """A tensor with a row for each distinct test that the `nodes` make of `x`, and each node's row in it."""
-    codes = [np.nan, *column.categories.values()]
-    goes_right = np.column_stack([~stage.goes_left(nodes, np.full(len(nodes), code)) for code in codes])
-    tests, test_of = np.unique(goes_right.astype(int), axis=0, return_inverse=True)
-    # A missing value matches no category, and so keeps the bias.
-    sides = Dense((tests[:, 1:] - tests[:, :1]).T, tests[:, 0])
-    return dense(graph, sides, is_each_category(graph, column, x)), test_of.ravel()
 
 
 def _centred_leaves(stage: Forest) -> tuple[Array, float]:
