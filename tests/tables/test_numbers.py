@@ -33,6 +33,7 @@ def column(tmp_path, cells, beside="7", separator=";", heading="x"):
         (["1,234.567", "1234,567"], {}, [1234.567, 1234.567]),
         (["−2,5", "+3", ",5", "1,5E-2", "5."], {}, [-2.5, 3, 0.5, 0.015, 5]),
         (["25 kPa", "30", "35kN/m²"], {"heading": "x [kPa]"}, [25, 30, 35]),
+        (["２．７"], {}, [2.7]),
         (["TRUE", "false"], {}, [1, 0]),
     ],
 )
@@ -55,6 +56,12 @@ def test_notations(tmp_path, cells, context, values):
 def test_a_number_with_two_readings_is_refused(tmp_path, cells, context):
     with pytest.raises(ShearcastError, match=r"line 2: column x is '1.850', which could mean 1850 or 1\.85"):
         column(tmp_path, cells, **context).numbers("x", gaps=True)
+
+
+def test_labels_settle_no_number(tmp_path):
+    table = read_table(saved(tmp_path, "Sample;Note;x\n1.1;soft;1,850\n1.2;wet;1,920\n1.3;2.5;1,870\n"))
+    with pytest.raises(ShearcastError, match="could mean 1850"):
+        table.numbers("x")
 
 
 def test_thousands_are_noted(tmp_path):

@@ -85,6 +85,7 @@ def test_predict_on_its_own_output_loses_nothing(tmp_path, model):
         ("Depth,w [-]", "out.csv", "w is in -, but % is needed"),
         ("Dept,w", "out.csv", "Did you mean 'Dept'?"),
         ("Depth,w", "lab.csv", "one of the files being read"),
+        ("Depth,w", "", "is a folder"),
         ("Depth,w", "out.xlsx", "The output is CSV"),
     ],
 )

@@ -33,6 +33,7 @@ _DATE = re.compile(
 _MONTH = re.compile(
     r"(?i)jan|f[eé][bv]|m[aä]r|mrz|a[pv]r|ma[iy]|ju[nli]|a[uo]|sep|o[ck]t|nov|d[eé][cz]|^[^a-z]*$|:"
 )
+_AS_ASCII = str.maketrans("−–０１２３４５６７８９．", "--0123456789.")
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -112,7 +113,7 @@ def _without_unit(cell: str, unit: str) -> str:
 
 def _ungrouped(cell: str) -> str:
     """'1.234,5' -> '1234,5' and '1,234,567' -> '1234567.': the decimal mark that is implied is kept."""
-    cell = re.sub("^[−–]", "-", cell)
+    cell = cell.translate(_AS_ASCII)
     match = _GROUPED.fullmatch(cell)
     if not match or re.match(_EITHER_WAY, cell):
         return cell

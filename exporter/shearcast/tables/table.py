@@ -10,7 +10,7 @@ import polars as pl
 
 from shearcast.errors import ShearcastError
 from shearcast.model import Array
-from shearcast.tables import units
+from shearcast.tables import roles, units
 from shearcast.tables.names import Heading, key, matches
 from shearcast.tables.numbers import (
     NUMBER_LIKE,
@@ -174,7 +174,15 @@ class Table:
 
     @cached_property
     def _marks_seen(self) -> list[str]:
-        return list(set().union(*(column.digits.decimal_marks() for column in self.columns)))
+        """In the measurements only: sample 1.2 has no decimal mark."""
+        marks: set[str] = set()
+        for column in self.columns:
+            values = column.digits.values
+            if 2 * np.isfinite(values).sum() >= (column.cells != "").sum() and not roles.is_identifier(
+                column, values
+            ):
+                marks |= column.digits.decimal_marks()
+        return list(marks)
 
     def _decimal_mark(self, column: Column) -> str:
         if len(self._marks_seen) == 1:

@@ -21,6 +21,8 @@ _FORMULA = r"^(?:[=@\t\r]|\s*[=@+-].)"
 def check_destination(path: PathLike, sources: Iterable[PathLike]) -> None:
     """Refuse to write a CSV over a file that it is made from, or under the name of another kind of file."""
     path = Path(path)
+    if os.path.isdir(path):
+        raise ShearcastError(f"{path} is a folder. Name the CSV file to write.")
     if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods", ".ags", ".json", ".tsv"):
         raise ShearcastError(f"The output is CSV: name it {path.with_suffix('.csv')}, not {path}.")
     if os.path.exists(path) and any(os.path.exists(source) and path.samefile(source) for source in sources):
