@@ -98,6 +98,7 @@ def test_each_way_to_state_the_unit_gives_the_same_forces(run, heading, cells, o
         ({"heading": "steps,load_cell_counts,film_counts"}, "whole numbers"),
         ({"heading": "steps,load_cell_kN,film_V"}, "is in kN"),
         ({"heading": "steps,load_cell_V,load_cell_counts"}, "more than one"),
+        ({"heading": "steps [mm],load_cell_V,film_V"}, "count of steps"),
         ({"heading": "depth,load_cell_V,film_V"}, "no column 'steps'"),
     ],
 )
@@ -131,6 +132,11 @@ def test_depth_is_never_assumed(run, write_log):
 
 def test_says_when_a_force_is_past_the_sensors_range(run, write_log):
     assert "film reads 500 N, over its overload limit of 436 N" in run(FEATURES, write_log(side=500)).stderr
+
+
+def test_a_note_on_how_logs_were_read_names_them_once(run, write_log):
+    logs = [write_log(f"{name}.csv", heading="Probe seven\nsteps,load_cell_V,film_V") for name in "abc"]
+    assert run(FEATURES, *logs).stderr.count("a.csv, b.csv and 1 more: ") == 1
 
 
 def test_a_log_is_never_overwritten(run, write_log):

@@ -161,6 +161,7 @@ def test_replays_a_sites_logs(run, write_log, written):
     assert result.stdout.split("penetrations")[2].count("spread ok") == 1
     assert "spread OVER 5 %" in result.stdout.split("penetrations")[3]
     assert "--density" in run("replay --water 17", written[0], *logs).stderr
+    assert "one site" in run("replay", written[0], *(f"{number}.csv" for number in range(10))).stderr
     overloaded = run("replay --water 17 --density 1.6", written[0], write_log(side=500, steps=steps))
     assert (overloaded.exit_code, "overload" in overloaded.stderr) == (2, True)
 

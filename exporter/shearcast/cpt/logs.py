@@ -44,7 +44,10 @@ def read_log(path: PathLike, device: Device, unit: str | None = None) -> Log:
     """`unit` is that of the channels whose headings state none."""
     table = read_table(path)
     table.source = str(path)  # logs in different folders often share a name
-    steps = table.numbers(table.column("steps", "step"))
+    column = table.column("steps", "step")
+    if column.stated_unit.casefold() not in ("", "-", "counts", "steps", "microsteps"):
+        raise ShearcastError(f"{path}: column {column.heading} must hold the motor's count of steps.")
+    steps = table.numbers(column)
     volts = tuple(read_volts(table, channel, device, unit) for channel in CHANNELS)
     return Log(table.source, steps, volts, table.place, table.notes)
 

@@ -15,6 +15,7 @@ from shearcast.cpt.quantities import FORCES
 from shearcast.errors import ShearcastError
 from shearcast.model import Array
 from shearcast.progress import Progress, silent
+from shearcast.tables.phrases import listed
 
 LARGEST_SPREAD = 5  # percent
 _MOST_ERRORS_SHOWN = 10
@@ -58,6 +59,7 @@ def measure_logs(
     """Each log's forces. The error names every bad log. `seen` is shown each log, bad ones too."""
     device.steps_at(0)  # a missing pitch is not the fault of any log
     forces, errors = {}, []
+    noted: dict[str, list[str]] = {}
     for done, path in enumerate(paths):
         progress("Reading the logs", done / len(paths))
         try:
@@ -65,13 +67,16 @@ def measure_logs(
             if seen:
                 seen(log)
             forces[path] = chain.measure(log, device)
-            notes += [*log.notes, *chain.doubts(log, device, forces[path])]
+            notes += chain.doubts(log, device, forces[path])
+            for note in log.notes:
+                noted.setdefault(note, []).append(log.source)
         except ShearcastError as error:
             errors.append(str(error))
     if more := errors[_MOST_ERRORS_SHOWN:]:
         errors[_MOST_ERRORS_SHOWN:] = [f"{len(more)} more of the {len(paths)} logs cannot be used either."]
     if errors:
         raise ShearcastError("\n".join(errors))
+    notes += [f"{listed(sources, most=2)}: {note}" for note, sources in noted.items()]
     return forces
 
 

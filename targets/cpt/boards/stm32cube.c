@@ -68,7 +68,8 @@ void board_motor(board_direction direction)
     step_sign = direction;
     taken = queued;
     if (direction != BOARD_STOP) {
-        HAL_GPIO_WritePin(MOTOR_DOWN_GPIO_Port, MOTOR_DOWN_Pin, direction == BOARD_DOWN ? GPIO_PIN_SET : GPIO_PIN_RESET);
+        HAL_GPIO_WritePin(MOTOR_DOWN_GPIO_Port, MOTOR_DOWN_Pin,
+                          direction == BOARD_DOWN ? GPIO_PIN_SET : GPIO_PIN_RESET);
         __HAL_TIM_SET_AUTORELOAD(&htim2, TICKS_PER_STEP - 1u);
         __HAL_TIM_SET_COMPARE(&htim2, TIM_CHANNEL_1, TICKS_PER_STEP / 2u);
         HAL_TIM_GenerateEvent(&htim2, TIM_EVENTSOURCE_UPDATE); /* loads both, and zeroes the counter */

@@ -30,6 +30,7 @@ from shearcast.progress import Progress, silent
 
 IMAGE = "replay.bin"
 CHECKS = "firmware.json"
+_MOST_REPEATS = 9  # as in cpt_site.h
 _FLASH_FOR_MODEL = 52 * 1024  # the rest of the firmware takes under 12 of the chip's 64 KiB
 
 
@@ -133,6 +134,8 @@ def replay_logs(
     folder: PathLike, paths: Sequence[Path], typed: dict[Quantity, float], unit: str | None = None
 ) -> replay.Replayed:
     """Boot the project's firmware, and give it these logs as the penetrations of one site."""
+    if len(paths) > _MOST_REPEATS:
+        raise ShearcastError(f"Replay takes the logs of one site, at most {_MOST_REPEATS}, not {len(paths)}.")
     with _open_project(folder) as project:
         model, device = project.model, project.device
         if lacking := [q for q in sources.input_places(model) if q not in (*FORCES, *typed)]:
