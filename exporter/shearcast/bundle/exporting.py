@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from shearcast import report
 from shearcast.backends.artifact import Options
 from shearcast.backends.formats import DEFAULT_FORMATS, FORMATS, Format
@@ -31,6 +33,7 @@ _TAKEN_NAMES = sys.stdlib_module_names | {
 }
 
 
+@np.errstate(all="ignore")  # probes overflow on purpose, and some libraries make numpy raise
 def export(
     model: Model,
     folder: PathLike,

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from shearcast.backends.formats import FORMATS
 from shearcast.bundle import record
 from shearcast.conformance.harness import Harness
@@ -11,6 +13,7 @@ from shearcast.model import load
 from shearcast.progress import Progress, silent
 
 
+@np.errstate(all="ignore")
 def verify(folder: PathLike, *, progress: Progress = silent) -> Verdict:
     """Run each artifact in `folder` on the stored probes. Changes nothing in the folder."""
     folder = Path(folder)

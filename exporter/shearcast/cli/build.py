@@ -26,6 +26,9 @@ def build(context: click.Context, folder: str, targets: list[str], **options: An
     exporting.plan(Path(folder), targets, **settings)
     with progress_display() as progress:
         training = run_training(progress, **options)
+    show_training(training)
+    say()
+    with progress_display() as progress:
         verdict = exporting.export(
             training.model,
             folder,
@@ -35,8 +38,6 @@ def build(context: click.Context, folder: str, targets: list[str], **options: An
             progress=progress,
             **settings,
         )
-    show_training(training)
-    say()
     show_verdict(verdict, folder)
     context.exit(verdict.exit_code)
 

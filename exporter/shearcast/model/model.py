@@ -78,6 +78,10 @@ class Model:
             require(not twice, f"more than one {kind} is named {', '.join(map(repr, twice))}")
         for number, (step, writes) in enumerate(self.wiring()):
             self._check_step(step, writes.start, f"step {number} ({type(step.stage).__name__})")
+        cautions, name = self.provenance.get("cautions", []), self.provenance.get("name", "")
+        require(
+            isinstance(cautions, list | tuple) and isinstance(name, str), "its cautions or name are not text"
+        )
         require(len(self.results) == len(self.outputs), "each output needs one result")
         computed = range(len(self.inputs), self.value_count)
         require(all(value in computed for value in self.results), "an output is not the result of a step")
@@ -122,6 +126,7 @@ class Model:
         """The outputs, and for each row whether it is in range, outside it or refused."""
         return self._run(rows, with_range=True)
 
+    @np.errstate(all="ignore")
     def _run(self, rows: Any, with_range: bool) -> Prediction:
         matrix = as_matrix(rows, self.inputs)
         values = np.empty((len(matrix), len(self.outputs)))
