@@ -106,7 +106,7 @@ def neurons(**options: Any) -> None:
 @worker_options
 @_output_options
 def share(**options: Any) -> None:
-    """A random forest's accuracy against the share of rows it is trained on."""
+    """A random forest's accuracy against the training share."""
     _study_each_target("training_share", is_long=True, **options)
 
 
@@ -121,7 +121,7 @@ def share(**options: Any) -> None:
 @worker_options
 @_output_options
 def population(**options: Any) -> None:
-    """A network's accuracy against the size of its optimiser's population."""
+    """A network's accuracy against the size of its swarm."""
     _study_each_target("population_size", is_long=True, **options)
 
 
@@ -131,7 +131,7 @@ def population(**options: Any) -> None:
 @click.option("--sheet", help="Sheet of a workbook.")
 @_output_options
 def importance(model_path: str, data: str, sheet: str | None, folder: str, plot: str) -> None:
-    """Importance and partial dependence of a trained model's inputs, on the rows of a table."""
+    """A model's importance and partial dependence, on a table."""
     from shearcast.model import load
     from shearcast.tables import read_rows
     from shearcast.training import studies

@@ -49,7 +49,7 @@ def lower_splits(graph: Graph, inputs: Inputs, stage: Forest, reads: Sequence[in
     turned = np.zeros(len(feature), dtype=bool)
     if len(stage.roots) >= _TREES_WORTH_TURNING:
         # Not next to zero, where the new threshold would be denormal and some runtimes round it away.
-        turned = is_numeric & _mostly_left(stage) & (np.abs(threshold) > np.finfo(graph.dtype).tiny)
+        turned = is_numeric & _mostly_left(stage) & (np.abs(threshold) > np.finfo(np.float32).tiny)
     if turned.any():
         tensor = graph.add("Concat", tensor, graph.add("Neg", tensor), axis=1)
         feature[turned] += width
