@@ -125,26 +125,31 @@ PEERS = {
 }
 
 
-def apart(work: Callable[[], str], seconds: int = 120) -> str:
-    """In a process and folder of its own, since a peer may crash, hang, print or leave files."""
+def apart(work: Iterator[str], seconds: int = 120) -> str:
+    """The last result of `work`, run in a process and folder of its own: a peer may crash, hang or litter."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
 
     def child(folder: str) -> None:
         os.chdir(folder)
         for stream in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-        sender.send(work())
+        for result in work:
+            sender.send(result)
 
     with tempfile.TemporaryDirectory() as folder:
         process = multiprocessing.get_context("fork").Process(target=child, args=(folder,))
         process.start()
         process.join(seconds)
-        failure = "hangs" if process.is_alive() else "crashes"
+        result = "hangs" if process.is_alive() else "crashes"
         process.kill()
-    return receiver.recv() if receiver.poll() else failure
+    while receiver.poll():
+        result = receiver.recv()
+    return result
 
 
-def judged(peer: Callable[..., Answers], estimator: Any, rows: np.ndarray, expected: np.ndarray) -> str:
+def judged(
+    peer: Callable[..., Answers], estimator: Any, rows: np.ndarray, expected: np.ndarray
+) -> Iterator[str]:
     if isinstance(estimator, XGBModel):
         # The peers take columns by position, and gaps as NaN.
         estimator.get_booster().feature_names = None
@@ -155,14 +160,14 @@ def judged(peer: Callable[..., Answers], estimator: Any, rows: np.ndarray, expec
             with contextlib.suppress(Exception):
                 errors = np.abs(np.reshape(answer(), (len(rows), -1)) - expected).max(axis=1)
                 outcomes.append(np.mean(~(errors <= TOLERANCE * np.abs(expected).max())))
+                yield f"{100 * min(outcomes):.1f} % wrong" if min(outcomes) else "right"
     if not outcomes:
-        return "–"
-    return f"{100 * min(outcomes):.1f} % wrong" if min(outcomes) else "right"
+        yield "–"
 
 
-def through_shearcast(estimator: Any, X: Any, rows: np.ndarray, expected: np.ndarray) -> str:
+def through_shearcast(estimator: Any, X: Any, rows: np.ndarray, expected: np.ndarray) -> Iterator[str]:
     model = replace(shearcast.convert(estimator, X), training_probes=Probes(rows, expected))
-    return "right" if shearcast.export(model, "out", name="su").passed else "not checked"
+    yield "right" if shearcast.export(model, "out", name="su").passed else "not checked"
 
 
 def agreement() -> None:
@@ -174,8 +179,8 @@ def agreement() -> None:
         if name.endswith("_soil"):
             table = table.assign(soil=table.soil.cat.codes.replace(-1, np.nan))
         rows = np.asarray(table, dtype=float)
-        cells = [apart(partial(through_shearcast, estimator, X, rows, expected))]
-        cells += [apart(partial(judged, peer, estimator, rows, expected)) for peer in PEERS.values()]
+        cells = [apart(through_shearcast(estimator, X, rows, expected))]
+        cells += [apart(judged(peer, estimator, rows, expected), 30) for peer in PEERS.values()]
         print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
@@ -185,7 +190,7 @@ def seconds(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def cost(estimator: Any, X: np.ndarray, y: np.ndarray) -> str:
+def cost(estimator: Any, X: np.ndarray, y: np.ndarray) -> Iterator[str]:
     estimator.fit(X, y)
     models = []
     taken = seconds(lambda: models.append(shearcast.convert(estimator, X)))
@@ -193,7 +198,7 @@ def cost(estimator: Any, X: np.ndarray, y: np.ndarray) -> str:
     title = models[0].provenance["description"] + f", {nodes:,} nodes" * bool(nodes)
     if hasattr(estimator, "get_depth"):
         title += f", {estimator.get_depth()} levels"
-    return f"| {title} | {taken:.2f} | {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} |"
+    yield f"| {title} | {taken:.2f} | {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} |"
 
 
 def scale() -> None:
@@ -204,7 +209,7 @@ def scale() -> None:
         (DecisionTreeRegressor(), steps[:, None], steps % 2),
         *((cases.svr(epsilon=0.001), *cases.table(rows=count)) for count in (2000, 4000)),
     ]:
-        print(apart(partial(cost, *job)), flush=True)
+        print(apart(cost(*job)), flush=True)
 
 
 def predict() -> None:

@@ -86,7 +86,7 @@ def convert(
     if not estimators:
         raise ShearcastError("The list of estimators is empty.")
     table = as_table(X)
-    named = not all(isinstance(name, int) for name in table.columns)
+    named = list(table.columns) != list(range(table.shape[1]))
     own_headings = [str(name) for name in table.columns] if named else None
     originals = [
         Original.on(with_estimator_interface(each, missing), table.shape[1], own_headings, issparse(X))

@@ -66,6 +66,8 @@ def _parsed(path: Path, content: bytes, allow_pickle: bool) -> Any:
     if re.match(rb"tree\r?\n", content):
         return _lightgbm(content.decode())
     if re.match(rb"\{[LlIiU].{1,8}learner", content, flags=re.DOTALL):
+        # XGBoost reads on past the end of a short file. A whole one ends with its version.
+        require(re.search(rb"version\[.+\}\Z", content[-64:], flags=re.DOTALL), "it is cut short")
         return _xgboost(content)
     if path.suffix.lower() == ".toml":
         return network_from(tomllib.loads(content.decode("utf-8-sig")))
