@@ -1,7 +1,6 @@
 """What is wrong or suspicious in a table, found before training on it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,13 +14,15 @@ from shearcast.training.splits import group_codes
 
 LEAST_ROWS = 20
 """The fewest whose residuals can bound a 90 % interval."""
+_FEW_ROWS = 50
+_FEW_GROUPS = 5
 _LARGEST_VALUE = 1e15
 _TELLTALE_CORRELATION = 0.98
 _SHOWN = 3
 
 
 def usable(dataset: Dataset, notes: list[str]) -> Dataset:
-    """The dataset without its constant inputs, or an error if no model can be made from it."""
+    """The dataset, or an error if no model can be made from it and measured."""
     rows = len(dataset.targets)
     if rows < LEAST_ROWS:
         lost = f" ({len(dataset.left_out)} more were left out)" if dataset.left_out else ""
@@ -35,37 +36,22 @@ def usable(dataset: Dataset, notes: list[str]) -> Dataset:
             raise ShearcastError(
                 f"{dataset.source}, {place}: {heading} is {value:g}, which is no measurement."
             )
-    for heading, column in dataset.targets.items():
-        if column.nunique() == 1:
-            raise ShearcastError(
-                f"{heading} is {column.iloc[0]:g} in every row, so there is nothing to predict."
-            )
-    constant = [heading for heading, column in dataset.inputs.items() if column.nunique() == 1]
-    if len(constant) == dataset.inputs.shape[1]:
-        raise ShearcastError(f"No input of {dataset.source} varies, so there is nothing to predict from.")
-    for heading in constant:
-        notes.append(f"Left out the input {heading}: it is {dataset.inputs[heading].iloc[0]:g} in every row.")
-    return replace(dataset, inputs=dataset.inputs.drop(columns=constant))
+    if rows < _FEW_ROWS:
+        notes.append(f"With only {rows} rows, the measured accuracy is itself rough.")
+    return dataset
 
 
 def row_groups(dataset: Dataset, notes: list[str]) -> tuple[Array, str]:
     """The codes of the rows that must stay together, and that rule in words."""
     rows, name = len(dataset.targets), dataset.group_name
-    count = 0 if dataset.groups is None else len(set(dataset.groups))
-    if count == 1:
-        notes.append(
-            f"Every row has the same {name}, so the accuracy holds for that one alone, not for a new one."
-        )
-    elif 1 < count < 5:
-        notes.append(
-            f"{name} has only {count} values, so the accuracy and the interval for a new one are rough."
-        )
-    if count > 1:
-        return group_codes(dataset.groups, rows), f"grouped by {name}"
-    # A row entered twice must not be tested against its own copy.
-    table = np.hstack([dataset.inputs, dataset.targets])
-    codes = group_codes(np.unique(table, axis=0, return_inverse=True)[1], rows)
-    return codes, f"of rows within one {name}" if count else "of shuffled rows"
+    if dataset.groups is None:
+        # A row entered twice must not be tested against its own copy.
+        table = np.hstack([dataset.inputs, dataset.targets])
+        return group_codes(np.unique(table, axis=0, return_inverse=True)[1], rows), "of shuffled rows"
+    codes = group_codes(dataset.groups, rows)
+    if (count := codes.max() + 1) < _FEW_GROUPS:
+        notes.append(f"{name} has only {count} values, so the accuracy and interval for a new one are rough.")
+    return codes, f"grouped by {name}"
 
 
 def far_out_values(dataset: Dataset) -> Iterator[str]:
@@ -97,6 +83,6 @@ def telltale_inputs(dataset: Dataset) -> Iterator[str]:
         for heading, correlation in zip(dataset.inputs, strength, strict=True):
             if correlation >= _TELLTALE_CORRELATION:
                 yield (
-                    f"{heading} all but determines {target} (correlation {correlation:.3f}). If it comes from "
-                    "the same test, the accuracy below is an illusion: leave it out with --inputs."
+                    f"{heading} all but determines {target} (correlation {correlation:.3f}). If it comes "
+                    "from the same test, the accuracy is an illusion: leave it out with --inputs."
                 )

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import validate_data
 
 from shearcast.model import Array, Dense, Map
 from shearcast.training.metrics import mae, pearson_r, rmse
@@ -36,7 +35,7 @@ class ELMRegressor(StagedRegressor):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
+        X, y = self._training_arrays(X, y)
         if self.neurons < 1 or self.ridge <= 0:
             raise ValueError("An ELM needs at least one neuron and a positive ridge.")
         rng = generator(self.random_state)

@@ -9,7 +9,7 @@ from shearcast.training.metrics import mae, r2, rmse
 from shearcast.training.splits import fold_rows
 
 LEVEL = 0.9
-_LEAST_R2 = 0.05
+LEAST_R2 = 0.05
 _RESAMPLES = 400
 _LEAST_WINS = 0.9
 
@@ -27,7 +27,7 @@ def accuracy(measured: Array, predicted: Array, folds: Array, groups: Array, met
         baseline_rmse=float(rmse(measured, baseline)),
         rows=len(measured),
         method=method,
-        has_skill=score >= _LEAST_R2 and _share_of_wins(gains) >= _LEAST_WINS,
+        has_skill=score >= LEAST_R2 and _share_of_wins(gains) >= _LEAST_WINS,
     )
 
 

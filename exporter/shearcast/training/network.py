@@ -5,16 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.linalg.lapack import dposv
-from sklearn.utils.validation import validate_data
 
 from shearcast.model import Array, Dense, Map, Scale
-from shearcast.training.metrics import rmse
 from shearcast.training.optimisers import Objective, Optimiser
 from shearcast.training.scaling import range_scale
 from shearcast.training.splits import group_codes, random_splits
 from shearcast.training.staged import StagedRegressor, generator
 
-_CELLS_PER_BATCH = 1 << 17  # keeps a batch of hidden layers in cache
+_CELLS_PER_BATCH = 1 << 18  # keeps a batch of hidden layers in cache
+_WARM_UP_STEPS = 12
 _LEAST_NOISE = 1e-4
 """A variance on the [-1, 1] scale. Assuming this much keeps the weights modest on a noiseless table."""
 
@@ -43,7 +42,7 @@ class TansigNetwork(StagedRegressor):
         optimiser: Optimiser | None = None,
         weight_limit: float = 2.0,
         steps: int = 100,
-        decay: float = 1.0,
+        decay: float = 15.0,
         validation_share: float = 0.0,
         patience: int = 6,
         output: str = "linear",
@@ -59,9 +58,10 @@ class TansigNetwork(StagedRegressor):
         self.output = output
         self.random_state = random_state
 
+    @np.errstate(over="ignore")  # a saturated neuron
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`groups` keeps a site's rows on one side of the validation split."""
-        X, y = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
+        X, y = self._training_arrays(X, y)
         if self.neurons < 1 or self.output not in ("linear", "tansig") or not 0 <= self.validation_share < 1:
             raise ValueError("A network needs a neuron, a linear or tansig output, and rows to train on.")
         rng = generator(self.random_state)
@@ -70,7 +70,9 @@ class TansigNetwork(StagedRegressor):
         inputs, targets = np.vstack([scale.apply(X).T, np.ones(len(X))]), (y - centre) / (reach or 1)
 
         def problem(rows: Any) -> _Problem:
-            return _Problem(inputs[:, rows], targets[rows], self.neurons, self.output == "tansig")
+            return _Problem(
+                np.ascontiguousarray(inputs[:, rows]), targets[rows], self.neurons, self.output == "tansig"
+            )
 
         training, validation = problem(slice(None)), None
         if self.validation_share and len(X) > 1:
@@ -102,31 +104,38 @@ class TansigNetwork(StagedRegressor):
         losses: list[float] = []
         kept, kept_error, waited = weights, np.inf, 0
         damping, identity = 1.0, np.eye(len(weights))
-        hidden, predicted = training.forward(weights)
+        falling, predicted = training.forward(weights)
         residuals = training.targets - predicted
-        for _ in range(self.steps):
-            penalty = self.decay * (residuals @ residuals / len(residuals) + _LEAST_NOISE)
-            cost = residuals @ residuals + penalty * (weights @ weights)
-            jacobian = training.jacobian(weights, hidden, predicted)
+        squares = float(residuals @ residuals)
+        for number in range(1, self.steps + 1):
+            # At first every feature of the table looks like noise, and the full decay would erase them all.
+            warmth = min(1.0, number / _WARM_UP_STEPS) ** 2 if self.decay else 1.0
+            penalty = warmth * self.decay * (squares / len(residuals) + _LEAST_NOISE)
+            cost = squares + penalty * float(weights @ weights)
+            jacobian = training.jacobian(weights, falling, predicted)
             curvature, slope = jacobian @ jacobian.T, jacobian @ residuals - penalty * weights
             while damping < 1e10:
                 _, step, singular = dposv(curvature + (penalty + damping) * identity, slope)
                 trial = weights + step
-                hidden, predicted = training.forward(trial)
+                falling, predicted = training.forward(trial)
                 residuals = training.targets - predicted
-                gain = cost - residuals @ residuals - penalty * (trial @ trial)
+                squares = float(residuals @ residuals)
+                gain = cost - squares - penalty * float(trial @ trial)
                 if gain > 0 and not singular:
                     break
                 damping *= 4
             else:
                 break
             weights, damping = trial, max(damping / 3, 1e-9)
-            losses.append(float(np.sqrt(residuals @ residuals / len(residuals))))
-            error = validation.error(weights) if validation else 0.0
-            kept, kept_error, waited = (
-                (weights, error, 0) if error <= kept_error else (kept, kept_error, waited + 1)
-            )
-            if waited >= self.patience or gain < 1e-5 * cost:
+            losses.append((squares / len(residuals)) ** 0.5)
+            if warmth < 1:
+                kept = weights
+                continue
+            error = validation.squared_error(weights) if validation else 0.0
+            waited += 1
+            if error <= kept_error:
+                kept, kept_error, waited = weights, error, 0
+            if waited >= self.patience or gain < 1e-4 * cost:
                 break
         return kept, losses
 
@@ -154,18 +163,26 @@ class _Problem:
         return hidden, weights[..., cut:-1], weights[..., -1:]
 
     def forward(self, weights: Array) -> tuple[Array, Array]:
-        """The hidden values and the predictions of one network, or of a population in one product."""
+        """The neurons' (1 - tanh) / 2 and the predictions, for one network or a whole population.
+
+        That is 1 / (1 + exp(2z)), which numpy works out in two thirds of the time of a tanh.
+        """
         first, second, bias = self.layers(weights)
-        hidden = first.reshape(-1, len(self.inputs)) @ self.inputs
-        hidden = np.tanh(hidden, out=hidden).reshape(*second.shape, -1)
-        predicted = (second[..., None, :] @ hidden)[..., 0, :] + bias
-        return hidden, np.tanh(predicted) if self.squashed else predicted
+        falling = (2 * first).reshape(-1, len(self.inputs)) @ self.inputs
+        np.exp(falling, out=falling)
+        falling += 1
+        falling = np.divide(1, falling, out=falling).reshape(*second.shape, -1)
+        predicted = (-2 * second[..., None, :] @ falling)[..., 0, :]
+        predicted += second.sum(axis=-1, keepdims=True) + bias
+        return falling, np.tanh(predicted) if self.squashed else predicted
 
-    def error(self, weights: Array) -> float:
-        return float(rmse(self.targets, self.forward(weights)[1]))
+    def squared_error(self, weights: Array) -> float:
+        residuals = self.targets - self.forward(weights)[1]
+        return float(residuals @ residuals)
 
-    def jacobian(self, weights: Array, hidden: Array, predicted: Array) -> Array:
+    def jacobian(self, weights: Array, falling: Array, predicted: Array) -> Array:
         """[weights, rows]: how each prediction moves with each weight."""
+        hidden = 1 - 2 * falling
         through = self.layers(weights)[1][:, None] * (1 - hidden**2)
         first = (through[:, None] * self.inputs).reshape(-1, len(predicted))
         slopes = np.concatenate([first, hidden, self.inputs[-1:]])
@@ -173,7 +190,7 @@ class _Problem:
 
     def objective(self, weight_limit: float) -> Objective:
         """The RMSE of each position in the cube. Single precision is ample for ranking networks."""
-        inputs, targets = np.ascontiguousarray(self.inputs, dtype=np.float32), self.targets.astype(np.float32)
+        inputs, targets = self.inputs.astype(np.float32), self.targets.astype(np.float32)
         single = _Problem(inputs, targets, self.neurons, self.squashed)
         batch = max(1, _CELLS_PER_BATCH // (self.neurons * len(targets)))
 

@@ -134,6 +134,9 @@ class FrogLeaping(Optimiser):
     memeplexes: int = 2
     local_steps: int = 5
     largest_leap: float = 1.0
+    reach: float = 2.0
+    """A leap covers up to this multiple of the gap. The paper prints 1: then no frog can pass its goal,
+    and the swarm shrinks to a point before it finds the optimum."""
 
     def steps(self, positions: Array, values: Array, best: Optimum, rng: Generator) -> Iterator[Array]:
         while True:
@@ -154,7 +157,7 @@ class FrogLeaping(Optimiser):
         self, frogs: Array, goals: Array, positions: Array, values: Array, best: Optimum, rng: Generator
     ) -> Array:
         """Move the frogs that gain by it, and return the others."""
-        leaps = rng.random((len(frogs), 1)) * (goals - positions[frogs])
+        leaps = self.reach * rng.random(positions[frogs].shape) * (goals - positions[frogs])
         landings = positions[frogs] + leaps.clip(-self.largest_leap, self.largest_leap)
         reached = best.evaluate(landings)
         better = reached < values[frogs]

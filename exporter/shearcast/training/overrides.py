@@ -77,6 +77,7 @@ KINDS: dict[str, Number | Word] = {
     "memeplexes": Number(int, 1, 1000),
     "local_steps": Number(int, 1, 1000),
     "largest_leap": Number(float, 0.001, 2),
+    "reach": Number(float, 0.01, 10),
     "trees": Number(int, 1, 5000),
     "depth": Number(int, 1, 30),
     "learning_rate": Number(float, 0.001, 1),

@@ -1,4 +1,4 @@
-"""From the user's settings to the candidates for each output. All settings are checked here, before any work."""
+"""From the user's settings to each output's candidates. Settings are checked here, before any work."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -54,7 +54,7 @@ class OutputTraining:
     """The winner, then the others by their error. Empty when there was only one candidate."""
     convergence: Curve | None
     flash_curve: tuple[FlashPoint, ...]
-    """Accuracy against flash, smallest first, whenever pso-rf was searched."""
+    """Accuracy against flash, smallest first, for pso-rf."""
     flash_budget: int
     """This output's share of the budget, in bytes."""
     metrics: dict[str, float]
@@ -79,4 +79,4 @@ class Training:
     """[rows, outputs]: the interval around `held_out`, sized on the other folds' residuals."""
     outputs: tuple[OutputTraining, ...]
     notes: tuple[str, ...]
-    """Sentences for the user, the dataset's own included. They may name rows, so they stay out of the model."""
+    """Sentences for the user, the dataset's own included. They may name rows, so are not in the model."""

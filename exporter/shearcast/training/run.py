@@ -1,24 +1,21 @@
 """A whole training run: nested cross-validation to measure the method, then one last fit to deliver."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import starmap
-from typing import Any
 
 import numpy as np
 from joblib import cpu_count
 
 from shearcast.conversion import convert
-from shearcast.model import Array, Output
+from shearcast.model import Array
 from shearcast.progress import Progress, silent
 from shearcast.tables import Dataset
-from shearcast.training import checks, evidence
+from shearcast.training import card, checks, evidence
 from shearcast.training.metrics import all_metrics
 from shearcast.training.plan import Plan, make_plans
 from shearcast.training.recipes.base import Sample
-from shearcast.training.recipes.forest import MOST_ROWS_A_TREE, Forest
 from shearcast.training.result import OutputTraining, Training
-from shearcast.training.selection import MOST_SEARCH_ROWS, Selected, select
+from shearcast.training.selection import Selected, select
 from shearcast.training.settings import Settings
 from shearcast.training.splits import assign_folds, fold_rows
 from shearcast.training.workers import Spread, spread, workers
@@ -44,33 +41,24 @@ def train(dataset: Dataset, settings: Settings | None = None, progress: Progress
     samples = [Sample(X, y.copy(), groups) for y in Y.T]
     with workers(_jobs(settings, plans), settings.scheduler):
         selected, held_out = _select_all(plans, samples, folds, settings, progress)
-        model = convert(
-            [choice.estimator for choice in selected],
-            X,
-            inputs=list(dataset.inputs),
-            outputs=list(dataset.targets),
-        )
+        estimators = [choice.estimator for choice in selected]
+        model = convert(estimators, X, inputs=list(dataset.inputs), outputs=list(dataset.targets))
 
-    columns: list[Output] = []
-    outputs, bounds = [], []
-    for column, plan, choice, y, predicted in zip(
-        model.outputs, plans, selected, Y.T, held_out.T, strict=True
-    ):
-        by_ratio = choice.candidate.form.log_target
+    columns, outputs, bounds = [], [], []
+    for index, (plan, choice) in enumerate(zip(plans, selected, strict=True)):
+        y, predicted, by_ratio = Y[:, index], held_out[:, index], choice.candidate.form.log_target
         accuracy = evidence.accuracy(y, predicted, folds, groups, method)
-        columns.append(
-            replace(column, accuracy=accuracy, interval=evidence.conformal_interval(y, predicted, by_ratio))
-        )
+        interval = evidence.conformal_interval(y, predicted, by_ratio)
+        columns.append(replace(model.outputs[index], accuracy=accuracy, interval=interval))
         bounds.append(evidence.held_out_bounds(y, predicted, folds, by_ratio))
-        coverage = float(np.mean((bounds[-1][0] <= y) & (y <= bounds[-1][1])))
-        outputs.append(_summary(plan, choice, all_metrics(y, predicted), coverage))
-        notes += _limits_met(plan, choice, len(y))
-    provenance = model.provenance | _provenance(outputs, selected, settings, len(X))
+        outputs.append(_summary(plan, choice, y, predicted, bounds[-1]))
+        notes += card.selection_notes(plan, choice, len(y))
+        notes += card.accuracy_notes(plan.heading, accuracy, X, y, predicted)
+    provenance = model.provenance | card.provenance(outputs, selected, settings, len(X))
     model = replace(model, outputs=tuple(columns), provenance=provenance)
     lower, upper = np.transpose(bounds, (1, 2, 0))
-    return Training(
-        model, dataset, settings, folds, held_out, lower, upper, tuple(outputs), tuple(dict.fromkeys(notes))
-    )
+    distinct_notes = tuple(dict.fromkeys(notes))
+    return Training(model, dataset, settings, folds, held_out, lower, upper, tuple(outputs), distinct_notes)
 
 
 def _jobs(settings: Settings, plans: list[Plan]) -> int:
@@ -85,7 +73,7 @@ def _select_all(
     plans: list[Plan], samples: list[Sample], folds: Array, settings: Settings, progress: Progress
 ) -> tuple[list[Selected], Array]:
     """Each output's model, and [rows, outputs] of held-out predictions."""
-    # Quick searches are too short to divide, so they run side by side. A paper's is divided among the workers.
+    # Quick searches are too short to divide, so they run side by side. A paper's is shared out.
     outer: Spread = starmap if settings.effort == "paper" else spread
     inner: Spread = spread if settings.effort == "paper" else starmap
     tests = [None, *(test for _, test in fold_rows(folds))]
@@ -96,14 +84,12 @@ def _select_all(
     progress(activity, 0.0)
     selected: list[Selected] = []
     held_out = np.empty((len(folds), len(plans)))
-    for done, ((_, _, test, _), result) in enumerate(
-        zip(calls, outer(_select_or_test, calls), strict=True), 1
-    ):
-        if test is None:
+    for index, result in enumerate(outer(_select_or_test, calls)):
+        if (test := calls[index][2]) is None:
             selected.append(result)
         else:
             held_out[test, len(selected) - 1] = result
-        progress(activity, done / len(calls))
+        progress(activity, (index + 1) / len(calls))
     return selected, held_out
 
 
@@ -114,7 +100,9 @@ def _select_or_test(plan: Plan, sample: Sample, test: Array | None, inner: Sprea
     return select(plan, others, inner).estimator.predict(sample.X[test])
 
 
-def _summary(plan: Plan, choice: Selected, metrics: dict[str, float], coverage: float) -> OutputTraining:
+def _summary(
+    plan: Plan, choice: Selected, measured: Array, predicted: Array, bounds: Array
+) -> OutputTraining:
     return OutputTraining(
         heading=plan.heading,
         recipe=choice.candidate.recipe.name,
@@ -124,48 +112,6 @@ def _summary(plan: Plan, choice: Selected, metrics: dict[str, float], coverage: 
         convergence=choice.convergence,
         flash_curve=choice.flash_curve,
         flash_budget=plan.flash,
-        metrics=metrics,
-        coverage=coverage,
+        metrics=all_metrics(measured, predicted),
+        coverage=float(np.mean((bounds[0] <= measured) & (measured <= bounds[1]))),
     )
-
-
-def _limits_met(plan: Plan, choice: Selected, rows: int) -> Iterator[str]:
-    recipe = choice.candidate.recipe
-    if rows > MOST_SEARCH_ROWS:
-        yield f"Settings were chosen on a random {MOST_SEARCH_ROWS:,} of the {rows:,} rows, to save time."
-    if choice.rows < rows:
-        yield f"{recipe.name} does not scale to {rows:,} rows, so {plan.heading} was fitted to a random {choice.rows:,}."
-    if isinstance(recipe, Forest) and rows > MOST_ROWS_A_TREE:
-        yield f"Each tree for {plan.heading} was grown on its own random {MOST_ROWS_A_TREE:,} rows."
-    if choice.too_large:
-        yield f"Left out {', '.join(choice.too_large)} for {plan.heading}: too large for {plan.flash:,} bytes of flash."
-
-
-def _provenance(
-    outputs: list[OutputTraining], selected: list[Selected], settings: Settings, rows: int
-) -> dict[str, Any]:
-    """The model's card. It says nothing of the rows, the sites, the file or the machine."""
-    cards, phrases = {}, []
-    for output, choice in zip(outputs, selected, strict=True):
-        fitted = f"all {rows:,} rows" if choice.rows == rows else f"a random {choice.rows:,} of {rows:,} rows"
-        form = "" if output.form == "plain" else f" ({output.form})"
-        subject = f"{output.heading} by " if len(outputs) > 1 else ""
-        phrases.append(f"{subject}{choice.candidate.recipe.title}{form}, refitted on {fitted} after testing")
-        cards[output.heading] = {
-            "recipe": output.recipe,
-            "form": output.form,
-            "settings": output.chosen,
-            "refitted_on": fitted,
-            "held_out": output.metrics | {"interval_coverage": output.coverage},
-        }
-    card = {
-        "effort": settings.effort,
-        "seed": settings.seed,
-        "rows": rows,
-        "flash": settings.flash,
-        "outputs": cards,
-    }
-    given = {"name": settings.name, "cautions": list(settings.cautions)}
-    return {"description": "; ".join(phrases), "training": card} | {
-        key: value for key, value in given.items() if value
-    }

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.model_selection._search import BaseSearchCV
+from sklearn.utils import Tags, get_tags
 
 from shearcast.model import Array
 from shearcast.training.optimisers import Optimiser, ParticleSwarm
@@ -107,6 +108,11 @@ class SwarmSearchCV(BaseSearchCV):
         self.param_distributions = param_distributions
         self.optimiser = optimiser
         self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags = get_tags(self.estimator).target_tags
+        return tags
 
     def _run_search(self, evaluate_candidates: Callable[..., dict[str, Any]]) -> None:
         space = self.param_distributions

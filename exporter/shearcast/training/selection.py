@@ -115,7 +115,6 @@ class _Contest:
         rows = sample.at_most(recipe.most_rows, plan.seed)
         fit = recipe.fit(form.apply(rows, trial.gain), trial.choice.settings, plan.seed, plan.flash)
         order = dict.fromkeys([winner, *self._ranked()]) if len(plan.candidates) > 1 else {}
-        curves = (other.choice.flash_curve for other in [trial, *self.trials.values()])
         remaining = {candidate.recipe.name for candidate in self.trials}
         return Selected(
             estimator=form.wrap(fit.estimator, rows),
@@ -124,7 +123,7 @@ class _Contest:
             rows=len(rows),
             leaderboard=tuple(map(self._entry, order)),
             convergence=fit.convergence or trial.choice.convergence,
-            flash_curve=next(filter(None, curves), ()),
+            flash_curve=trial.choice.flash_curve,
             too_large=tuple(name for name in self.too_large if name not in remaining),
         )
 

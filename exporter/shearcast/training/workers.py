@@ -36,8 +36,8 @@ def spread(function: Callable[..., Any], calls: Iterable[tuple[Any, ...]]) -> It
 def _call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     # A threaded sum rounds differently. The limit is left in place, as a worker's tasks may overlap.
     _libraries().limit(limits=1)
-    # Settings were checked when they were read, and checking them again costs as much as a small fit.
-    with config_context(skip_parameter_validation=True):
+    # Settings and rows were checked when they were read, and checking again costs as much as a small fit.
+    with config_context(assume_finite=True, skip_parameter_validation=True):
         return function(*arguments)
 
 

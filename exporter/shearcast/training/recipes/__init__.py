@@ -22,11 +22,14 @@ RECIPES: dict[str, Recipe] = {
             "wdo-ann",
             "tansig network trained by wind-driven optimisation",
             WindDriven,
-            population=30,
-            iterations=40,
+            quick={"population": 30, "iterations": 40},
         ),
         SwarmTansig(
-            "sfla-ann", "tansig network trained by shuffled frog leaping", FrogLeaping, iterations=20
+            "sfla-ann",
+            "tansig network trained by shuffled frog leaping",
+            FrogLeaping,
+            quick={"iterations": 20},
+            paper={"reach": 1.0},
         ),
     )
 }

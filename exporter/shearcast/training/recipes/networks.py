@@ -25,6 +25,9 @@ from shearcast.training.recipes.base import (
 from shearcast.training.result import Curve
 from shearcast.training.splits import KennardStone
 
+_NETWORK_SETTINGS = ("neurons", "weight_limit", "steps", "decay", "validation_share", "output")
+_QUICK_DESCENT: Options = {"decay": (2.0, 7.0, 25.0), "steps": 40}
+
 
 class _OneHiddenLayer(Recipe):
     """With `repeats`, settings are judged by the paper's own repeated trials, not by the folds."""
@@ -90,15 +93,15 @@ class Tansig(_OneHiddenLayer):
             neurons = tuple(isqrt(inputs + 1) + more for more in range(1, 11))
             return {
                 "neurons": neurons,
-                "decay": (1.0,),
+                "decay": (15.0,),
                 "steps": 1000,
                 "validation_share": 0.15,
                 "repeats": 10,
             }
-        return {"neurons": (3, 6, 10), "decay": (1.0, 5.0, 25.0), "steps": 40, "validation_share": 0.0}
+        return {"neurons": (3, 6, 10), "validation_share": 0.0} | _QUICK_DESCENT
 
     def starting_point(self, inputs: int) -> Options:
-        return {"neurons": (6,), "decay": (5.0,), "steps": 25}
+        return {"neurons": (6,), "decay": (7.0,), "steps": 25}
 
     def repeated_errors(self, task: Task, candidates: list[Options]) -> list[float]:
         rows = next(KennardStone().split(task.sample.X, groups=task.sample.groups))
@@ -112,8 +115,8 @@ class Tansig(_OneHiddenLayer):
         return float(rmse(validation.y, np.array([net.predict(validation.X) for net in networks])).mean())
 
     def fit(self, sample: Sample, settings: Options, seed: int, flash: int) -> Fit:
-        network = TansigNetwork(optimiser=self.optimiser_for(settings), random_state=seed)
-        network.set_params(**{name: settings[name] for name in settings.keys() & vars(network).keys()})
+        given = {name: settings[name] for name in _NETWORK_SETTINGS if name in settings}
+        network = TansigNetwork(optimiser=self.optimiser_for(settings), random_state=seed, **given)
         network.fit(sample.X, sample.y, sample.groups)
         return Fit(
             network, settings, Curve("iteration", "training RMSE", tuple(network.loss_curve_.tolist()))
@@ -128,21 +131,17 @@ class SwarmTansig(Tansig):
 
     most_rows = 10_000
 
-    def __init__(self, name: str, title: str, optimiser: type[Optimiser], **quick: int) -> None:
-        self.name, self.title, self.optimiser, self.quick = name, title, optimiser, quick
+    def __init__(self, name: str, title: str, optimiser: type[Optimiser], **efforts: Options) -> None:
+        """`efforts` gives, for "quick" and "paper", what differs from the optimiser's own defaults."""
+        self.name, self.title, self.optimiser, self.efforts = name, title, optimiser, efforts
 
     def defaults(self, effort: str, inputs: int) -> Options:
         network = {"neurons": (5,), "output": "linear", "weight_limit": 2.0}
-        if effort == "paper":
-            return optimiser_options(self.optimiser) | network | {"decay": (1.0,), "steps": 0}
-        return (
-            optimiser_options(self.optimiser, **self.quick)
-            | network
-            | {"decay": (1.0, 5.0, 25.0), "steps": 40}
-        )
+        polish = {"decay": (15.0,), "steps": 0} if effort == "paper" else _QUICK_DESCENT
+        return optimiser_options(self.optimiser, **self.efforts.get(effort, {})) | network | polish
 
     def starting_point(self, inputs: int) -> Options:
-        return {"decay": (5.0,), "steps": 25, "iterations": self.quick["iterations"] // 4}
+        return {"decay": (7.0,), "steps": 25, "iterations": self.efforts["quick"]["iterations"] // 4}
 
     def optimiser_for(self, settings: Options) -> Optimiser:
         return make_optimiser(self.optimiser, settings)
