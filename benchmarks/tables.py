@@ -10,7 +10,6 @@ import pickle
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -49,11 +48,10 @@ def write_inputs(rows: int) -> None:
         shearcast.convert(estimator, inputs[:700], outputs=["su [kPa]"]).save(f"{name}.json")
 
 
-def measure(*arguments: str) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak MiB. Needs wait4, so Linux or macOS."""
+def measure(*arguments: str) -> tuple[float, float]:
+    """CPU seconds over all threads, and peak MiB. Needs wait4, so Linux or macOS."""
     runs = []
     for _ in range(3):
-        start = time.perf_counter()
         process = subprocess.Popen(
             [sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
@@ -61,9 +59,8 @@ def measure(*arguments: str) -> tuple[float, float, float]:
         if status:
             raise SystemExit(f"Failed: {arguments}")
         peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        runs.append((time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak))
-    wall, cpu, peak = map(min, zip(*runs, strict=True))
-    return wall, cpu, peak
+        runs.append((usage.ru_utime + usage.ru_stime, peak))
+    return min(runs)
 
 
 def jobs(rows: int) -> dict[str, tuple[list[str], str]]:
@@ -93,12 +90,12 @@ def main() -> None:
         # In a process of its own: a child's peak memory starts from its parent's.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(write_inputs, rows).result()
-        print("| Job | Wall s | CPU s | MiB | pandas: wall s | CPU s | MiB | Times as fast, by CPU |")
-        print("|---|---|---|---|---|---|---|---|")
+        print("| Job | CPU s | MiB | pandas: CPU s | pandas: MiB | Times as fast |")
+        print("|---|---|---|---|---|---|")
         for job, (arguments, script) in jobs(rows).items():
             ours, peer = measure(*arguments), measure("-c", script)
-            figures = " | ".join(f"{wall:.2f} | {cpu:.2f} | {peak:.0f}" for wall, cpu, peak in (ours, peer))
-            print(f"| {job} | {figures} | {peer[1] / ours[1]:.1f} |", flush=True)
+            figures = " | ".join(f"{cpu:.2f} | {peak:.0f}" for cpu, peak in (ours, peer))
+            print(f"| {job} | {figures} | {peer[0] / ours[0]:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -54,7 +54,7 @@ SAME = {
     "title": ([["Report 12, 2026"], *CLEAN], "line 1 ('Report 12, 2026')"),
     "details": ([["Job:", 1234, "Rig:", 7], ["Easting", 5.1], [], *CLEAN], "line 2 ('Easting')"),
     "units in parentheses": ([["Site", "Depth (m)", "w (%)", "LL, %", "su / kPa"], *ROWS], ""),
-    "row of units": ([NAMES, ["-", "m", "%", "%", "kPa"], *ROWS], ""),
+    "row of units": ([NAMES, ["-", "m", "%", "%", "kPa"], *ROWS], "line 1 to line 2 as one header"),
     "captioned row of units": ([NAMES, ["Units", "[m]", "[%]", "(%)", "(kPa)"], *ROWS], ""),
     "groups above": ([["", "Sample", "Index tests", "", "Triaxial"], *CLEAN], ""),
     "heading over two rows": (

@@ -118,7 +118,7 @@ def headed(tmp_path, *headings):
         (" SU  [KPA]", "su [kPa]"),
         ("su_kPa", "su"),
         ("su (kN/m²)", "su_kPa"),
-        ("S_u", "su"),
+        ("S_u:", "su"),
         ("φ′ [°]", "phi' [deg]"),
         ("Bulk density g/cm3", "bulk_density_Mg_m3"),
         ("Liquid limit (LL) [%]", "LL"),

@@ -12,15 +12,13 @@ def predict(model_file: str, data: str, output: str | None, sheet: str | None) -
     MODEL is a model.json, or a bundle's folder. The result is DATA as CSV, with each prediction, the bounds
     of its interval and a status added to every row. A row that cannot be used is marked and gets no number.
     """
-    from pathlib import Path
-
     from shearcast.backends.text import cautions
     from shearcast.cli.console import remark
-    from shearcast.model import load
+    from shearcast.model.file import load, located
     from shearcast.tables import predict_table, read_table
     from shearcast.tables.writing import check_destination, write_csv
 
-    model_path = Path(model_file, "model.json") if Path(model_file).is_dir() else Path(model_file)
+    model_path = located(model_file)
     if output:
         check_destination(output, [model_path, data])
     model = load(model_path)

@@ -20,6 +20,10 @@ def lay_out(grid: Grid) -> Table:
     if not len(grid):
         raise ShearcastError(f"{grid.source} is empty.")
     header = find_header(grid)
+    if len(header.rows) > 1:
+        grid.notes.append(
+            f"Read {grid.place(header.rows[0])} to {grid.place(header.rows[-1])} as one header."
+        )
     kept, subtitles = find_samples(grid, header)
     if not kept.any():
         raise ShearcastError(

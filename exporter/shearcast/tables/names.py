@@ -29,7 +29,7 @@ def spelt_out(name: str) -> str:
 
 def key(name: str) -> str:
     """What is left of a name when case, spacing and the spelling of Greek are set aside."""
-    return re.sub(r"[\s_,#]|(?<=\w)-(?=\w)|\.(?!\d)", "", spelt_out(name)) or name
+    return re.sub(r"[\s_,:#]|(?<=\w)-(?=\w)|\.(?!\d)", "", spelt_out(name)) or name
 
 
 def split_heading(text: str) -> tuple[str, str]:
