@@ -1,29 +1,40 @@
-"""The papers' protocols in CPU time, beside the ordinary way of running them.
+"""Training's speed, accuracy and scale. Each prints a Markdown table.
 
-    python benchmarks/training.py PEER_PYTHON [--only NAME ...] [--full]
+    python benchmarks/training.py speed PEER_PYTHON [--only NAME ...] [--full]
+    python benchmarks/training.py accuracy REAL_DATA_FOLDER [--seeds N]
+    python benchmarks/training.py scale [--rows N ...]
 
-PEER_PYTHON is an interpreter with mealpy, hpelm, scikit-learn and xgboost; mealpy pins an old numpy, so it
-needs an environment of its own. Both sides run on one thread, on synthetic tables of each paper's shape.
-A slow ordinary run is cut short and its time scaled up; --full runs SSA-XGBoost and WDO to the end.
+speed: the papers' protocols in CPU time on one thread, beside the ordinary way, on synthetic tables of
+each paper's shape. A slow ordinary run is cut short and its time scaled up; --full runs SSA-XGBoost and
+WDO to the end. PEER_PYTHON has mealpy, hpelm, scikit-learn and xgboost: mealpy pins an old numpy, so it
+needs an environment of its own.
+
+accuracy: auto beside a default forest and a default XGBoost, on the same grouped folds of real tables.
+
+scale: `shearcast build` with default settings on large synthetic tables. Needs psutil.
 """
 
 import argparse
+import contextlib
 import json
 import os
 import runpy
 import subprocess
 import sys
+import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.model_selection import GridSearchCV, KFold, RepeatedKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, KFold, RepeatedKFold, cross_val_predict, cross_val_score
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
@@ -39,16 +50,25 @@ CASES = {
     "BPNN": ("penetrometer", "bpnn", 10),
     "ELM study": ("elm", "elm", 2),
 }
+REAL_TABLES = {
+    "bgs_uk_su_709": ["su_kPa"],
+    "bgs_uk_su_265": ["su_kPa"],
+    "bgs_uk_shearbox_200": ["cohesion_kPa", "friction_angle_deg"],
+    "concrete_yeh": ["strength_MPa"],
+}
 FOLDS = KFold(5, shuffle=True, random_state=0)
+# A search's score on its own folds is partly luck, so the chosen settings also meet new ones.
+NEW_FOLDS = RepeatedKFold(n_splits=5, n_repeats=4, random_state=1)
 Fitter = Callable[[Any, Any], Callable[[Any], Any]]
-Measured = tuple[float, float, str]
-"""CPU seconds, the RMSE on rows that the search never scored, and how it was run."""
+Measured = tuple[float, str, str]
+"""CPU seconds, the errors as text, and how it was run."""
 
 
-def fresh_rmse(fit: Fitter, X: Any, y: Any, repeats: int = 4) -> float:
-    """The chosen settings on new folds. A search's own best score is partly luck."""
-    folds = RepeatedKFold(n_splits=5, n_repeats=repeats, random_state=1).split(X)
-    return float(np.sqrt(np.mean([np.mean((fit(X[a], y[a])(X[b]) - y[b]) ** 2) for a, b in folds])))
+def cross_validated(fit: Fitter, X: Any, y: Any, *splitters: Any, unit: float = 1.0) -> str:
+    def error(splitter: Any) -> float:
+        return np.sqrt(np.mean([np.mean((fit(X[a], y[a])(X[b]) - y[b]) ** 2) for a, b in splitter.split(X)]))
+
+    return " / ".join(f"{unit * error(splitter):.4g}" for splitter in splitters)
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
@@ -66,7 +86,7 @@ def ours(recipe_name: str, X: Any, y: Any) -> Measured:
     if recipe_name == "elm":
         sizes = range(5, 61, 5)
         seconds, errors = timed(lambda: [monte_carlo(X, y, neurons)["rmse"].mean() for neurons in sizes])
-        return seconds, min(errors), ""
+        return seconds, f"{min(errors):.4g}", ""
     recipe, no_limit = RECIPES[recipe_name], 2**40
     folds = np.empty(len(y), dtype=int)
     for number, (_, rows) in enumerate(FOLDS.split(X)):
@@ -81,7 +101,13 @@ def ours(recipe_name: str, X: Any, y: Any) -> Measured:
     def fit(X: Any, y: Any) -> Any:
         return recipe.fit(Sample(X, y, np.arange(len(y))), choice.settings, 0, no_limit).estimator.predict
 
-    return seconds, fresh_rmse(fit, X, y, 1 if recipe_name in ("wdo-ann", "pso-rf") else 4), ""
+    return (
+        seconds,
+        cross_validated(
+            fit, X, y, *{"wdo-ann": [FOLDS], "bpnn": [NEW_FOLDS]}.get(recipe_name, [FOLDS, NEW_FOLDS])
+        ),
+        "",
+    )
 
 
 def swarm(kind: Any, low: Any, high: Any, loss: Any) -> Any:
@@ -102,7 +128,7 @@ def ordinary_xgboost(X: Any, y: Any, full: bool) -> Measured:
 
     iterations = 100 if full else 4
     seconds, best = timed(lambda: swarm(SSO.OriginalSSO(iterations, 40), [0.01, 0.2], [0.5, 0.8], loss))
-    error = fresh_rmse(lambda X, y: learner(best).fit(X, y).predict, X, y)
+    error = cross_validated(lambda X, y: learner(best).fit(X, y).predict, X, y, FOLDS, NEW_FOLDS)
     how = f"mealpy + `cross_val_score`, {iterations} of 100 iterations"
     return seconds * 101 / (iterations + 1), error, how
 
@@ -123,7 +149,7 @@ def ordinary_forest(X: Any, y: Any, full: bool) -> Measured:
 
     particles = PSO.OriginalPSO(2, 8, c1=1.49618, c2=1.49618, w=0.7298)
     seconds, best = timed(lambda: swarm(particles, [1, 2, 1, 0.4], [20, 10, 10, 1], loss))
-    error = fresh_rmse(lambda X, y: learner(best, 500).fit(X, y).predict, X, y, 1)
+    error = cross_validated(lambda X, y: learner(best, 500).fit(X, y).predict, X, y, FOLDS, NEW_FOLDS)
     # 100 particles x 51 populations x 10 repeats x a mean of 500 trees, over what was run.
     scale = (100 * 51 * 10 * 500) / (8 * 3 * 100)
     return seconds * scale, error, "mealpy + `cross_val_score`, 12,000 of 127 million trees"
@@ -147,7 +173,7 @@ def ordinary_wind(X: Any, y: Any, full: bool) -> Measured:
         best = swarm(WDO.OriginalWDO(iterations, 300), -limits, limits, loss)
         return lambda X: network(best, scaler.transform(X)) * reach + centre
 
-    seconds, error = timed(lambda: fresh_rmse(fit, X, y, 1))
+    seconds, error = timed(lambda: cross_validated(fit, X, y, FOLDS))
     return seconds / 5 * 1001 / (iterations + 1), error, f"mealpy, {iterations:,} of 1,000 iterations"
 
 
@@ -161,7 +187,7 @@ def ordinary_svr(X: Any, y: Any, full: bool) -> Measured:
     # Untimed: every power near the best cell, so that the score is the whole grid's.
     near = {name: value * 2.0 ** np.arange(-6, 7) for name, value in search.best_params_.items()}
     best = search.set_params(param_grid=near).fit(X, scaled).best_estimator_
-    error = fresh_rmse(lambda X, y: best.fit(X, y).predict, X, scaled) * y.std()
+    error = cross_validated(lambda X, y: best.fit(X, y).predict, X, scaled, FOLDS, NEW_FOLDS, unit=y.std())
     return seconds * 81**2 / len(powers) ** 2, error, "`GridSearchCV`, 121 of 6,561 cells"
 
 
@@ -178,7 +204,11 @@ def ordinary_network(X: Any, y: Any, full: bool) -> Measured:
         return np.mean([np.mean((predict(X[cut:]) - scaled[cut:]) ** 2) for predict in fits])
 
     seconds, best = timed(lambda: min(range(3, 13), key=error))
-    return seconds, fresh_rmse(lambda X, y: fit(X, y, best), X, scaled) * y.std(), "`MLPRegressor`, Adam"
+    return (
+        seconds,
+        cross_validated(lambda X, y: fit(X, y, best), X, scaled, NEW_FOLDS, unit=y.std()),
+        "`MLPRegressor`, Adam",
+    )
 
 
 def ordinary_elm(X: Any, y: Any, full: bool) -> Measured:
@@ -198,7 +228,7 @@ def ordinary_elm(X: Any, y: Any, full: bool) -> Measured:
         return np.sqrt(np.mean(misses**2)), np.abs(misses).mean(), np.corrcoef(predicted, y[test])[0, 1]
 
     seconds, errors = timed(lambda: [np.mean([run(h)[0] for _ in range(1000)]) for h in range(5, 61, 5)])
-    return seconds, min(errors), "hpelm"
+    return seconds, f"{min(errors):.4g}", "hpelm"
 
 
 ORDINARY = dict(
@@ -216,12 +246,7 @@ def answer_as_peer() -> None:
     print(json.dumps(ORDINARY[name](np.array(X), np.array(y), full)))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("peer_python")
-    parser.add_argument("--only", nargs="+", choices=CASES, default=CASES)
-    parser.add_argument("--full", action="store_true")
-    arguments = parser.parse_args()
+def speed(arguments: argparse.Namespace) -> None:
     papers = runpy.run_path(str(Path(__file__).parents[1] / "trained" / "remake.py"))
     print("| Protocol | Ordinary way | Its CPU s | Our CPU s | Faster | Goal | Its RMSE | Our RMSE |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
@@ -238,9 +263,97 @@ def main() -> None:
         fast, our_error, _ = ours(recipe, X, y)
         print(
             f"| {name} | {how} | {slow:,.1f} | {fast:.2f} | {slow / fast:,.1f}x | {goal}x "
-            f"| {its_error:.4g} | {our_error:.4g} |",
+            f"| {its_error} | {our_error} |",
             flush=True,
         )
+
+
+def accuracy(arguments: argparse.Namespace) -> None:
+    from shearcast.tables import Dataset
+    from shearcast.training import Settings, train
+    from shearcast.training.metrics import r2
+    from shearcast.training.splits import fold_rows
+
+    rivals = (RandomForestRegressor(random_state=0), XGBRegressor(n_jobs=1))
+    print("| Table | Target | Seed | auto R² | Forest R² | XGBoost R² | Coverage | Skill | Winner | CPU s |")
+    print("|---|---|--:|--:|--:|--:|--:|---|---|--:|")
+    for name, targets in REAL_TABLES.items():
+        frame = pd.read_csv(arguments.folder / f"{name}.csv")
+        if "project" not in frame:  # one concrete mix is tested at several ages
+            frame["project"] = frame.groupby(list(frame.columns[:7])).ngroup().astype(str)
+        dataset = Dataset.from_frame(frame, targets, group="project")
+        for seed in range(arguments.seeds):
+            seconds, training = timed(partial(train, dataset, Settings(seed=seed)))
+            for column, output in zip(training.model.outputs, training.outputs, strict=True):
+                X, y, folds = (
+                    dataset.inputs,
+                    dataset.targets[output.heading].to_numpy(),
+                    fold_rows(training.folds),
+                )
+                scores = [
+                    output.metrics["r2"],
+                    *(r2(y, cross_val_predict(r, X, y, cv=folds)) for r in rivals),
+                ]
+                cells = [name, output.heading, seed, *(f"{score:.3f}" for score in scores)]
+                cells += [f"{output.coverage:.0%}", "yes" if column.accuracy.has_skill else "no"]
+                cells += [f"`{output.recipe}`, {output.form}", f"{seconds / len(targets):.0f}"]
+                print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def layered_clay(rows: int) -> pd.DataFrame:
+    """Synthetic: strength falls with the liquidity index, rises with depth, and steps up at a layer."""
+    rng = np.random.default_rng(0)
+    site, depth, liquid = rng.integers(0, 50, rows), rng.uniform(1, 30, rows), rng.uniform(30, 90, rows)
+    plastic, liquidity = 0.3 * liquid + rng.normal(6, 1.5, rows), rng.uniform(0, 1, rows)
+    water = plastic + (liquid - plastic) * liquidity
+    su = 120 * np.exp(-2 * liquidity) + 2 * depth + 25 * (depth > 12)
+    su *= rng.lognormal(0, 0.2, rows) * rng.lognormal(0, 0.1, 50)[site]
+    columns = {"depth": depth, "w": water, "LL": liquid, "PL": plastic, "su": su}
+    return pd.DataFrame({"site": [f"S{number}" for number in site]} | columns).round(2)
+
+
+def scale(arguments: argparse.Namespace) -> None:
+    import psutil
+
+    print("| Rows | Wall s | CPU s | Peak MiB, all processes | Recipe | Held-out R² |")
+    print("|--:|--:|--:|--:|---|--:|")
+    for rows in arguments.rows:
+        with tempfile.TemporaryDirectory() as folder:
+            layered_clay(rows).to_csv(Path(folder, "clay.csv"), index=False)
+            command = [sys.executable, "-m", "shearcast", "build", "clay.csv", "--target", "su", "-o", "out"]
+            start, peak, cpu = time.perf_counter(), 0, {}
+            build = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+            while build.poll() is None:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    family = [build, *build.children(recursive=True)]
+                    peak = max(peak, sum(process.memory_info().rss for process in family))
+                    cpu |= {process.pid: sum(process.cpu_times()[:2]) for process in family}
+                time.sleep(0.2)
+            if build.returncode:
+                sys.exit(f"The build on {rows:,} rows ended with status {build.returncode}.")
+            card = json.loads(Path(folder, "out", "model.json").read_bytes())["provenance"]["training"]
+        output, wall = card["outputs"]["su"], time.perf_counter() - start
+        print(
+            f"| {rows:,} | {wall:.0f} | {sum(cpu.values()):.0f} | {peak >> 20:,} | `{output['recipe']}` "
+            f"| {output['held_out']['r2']:.2f} |",
+            flush=True,
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    commands = parser.add_subparsers(required=True)
+    parsers = {function: commands.add_parser(function.__name__) for function in (speed, accuracy, scale)}
+    for function, command in parsers.items():
+        command.set_defaults(run=function)
+    parsers[speed].add_argument("peer_python")
+    parsers[speed].add_argument("--only", nargs="+", choices=CASES, default=CASES)
+    parsers[speed].add_argument("--full", action="store_true")
+    parsers[accuracy].add_argument("folder", type=Path)
+    parsers[accuracy].add_argument("--seeds", type=int, default=3)
+    parsers[scale].add_argument("--rows", type=int, nargs="+", default=[1000, 10_000, 100_000])
+    arguments = parser.parse_args()
+    arguments.run(arguments)
 
 
 if __name__ == "__main__":

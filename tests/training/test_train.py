@@ -144,11 +144,11 @@ def test_large_tables_are_sampled_and_the_notes_say_so(monkeypatch):
 
 
 def test_suspicious_columns_are_pointed_out():
-    frame = curved_frame(60).assign(qu=lambda f: 2 * f["su"], rig=7.0)
+    frame = curved_frame(60).assign(torque=lambda f: 2 * f["su"], rig=7.0)
     frame.loc[4, "w [%]"] = 5170
     training = trained(frame)
     notes = " ".join(training.notes)
-    assert "qu all but determines su" in notes
+    assert "torque all but determines su" in notes
     assert f"5170 ({training.dataset.places[4]})" in notes
     assert "rig" in notes
     assert "rig" not in [column.name for column in training.model.inputs]

@@ -31,6 +31,7 @@ from shearcast.training.scaling import far_out
 from shearcast.training.splits import fold_rows
 
 _FLAT = 0.01  # predictions that cannot vary by this many standard deviations are just the mean
+_MOST_WEIGHT = 10_000  # multipliers that total more than this cancel too much for 32-bit fixed point
 _ITERATIONS_A_ROW = 100
 _GAMMAS_PER_CALL = 8  # they share each fold's distances
 
@@ -53,9 +54,8 @@ class SupportVectors(Recipe):
     most_rows = 3000
 
     def defaults(self, effort: str, inputs: int) -> Options:
-        # Beyond C = 2^8 the multipliers are huge and cancel, which 32-bit arithmetic cannot follow.
         if effort == "paper":
-            return {"c": _powers(-40, 8, 1), "gamma": _powers(-40, 40, 1), "epsilon": 0.1, "refinements": 2}
+            return {"c": _powers(-40, 40, 1), "gamma": _powers(-40, 40, 1), "epsilon": 0.1, "refinements": 2}
         return {
             "c": _powers(-3, 5, 2),
             "gamma": _powers(-5, 1, 1.5, 1 / inputs),
@@ -72,7 +72,9 @@ class SupportVectors(Recipe):
             middle = task.options | {"c": 1.0, "gamma": 0.3 / task.sample.X.shape[1]}
             epsilon = self.fit(task.sample, middle, task.seed, task.flash).settings["epsilon"]
             task = replace(task, options=task.options | {"epsilon": epsilon})
-        cells = _score_grid(task, cs, gammas) or _sweep(task, cs[-1:], gammas[:1], prune=False)
+        cells = _score_grid(task, cs, gammas)
+        if not cells:  # the user's own values, or a target that does not vary
+            return Choice(task.options | {"c": min(cs, key=lambda c: abs(np.log(c))), "gamma": gammas[0]})
         for halving in range(1, task.options["refinements"] + 1):
             best = min(cells, key=lambda cell: cell.error)
             around = 2.0 ** (np.array([-1, 0, 1]) / 2**halving)
@@ -123,34 +125,48 @@ def _score_grid(task: Task, cs: tuple[float, ...], gammas: tuple[float, ...]) ->
     return [cell for cells in task.spread(_sweep, calls) for cell in cells]
 
 
-def _sweep(task: Task, cs: tuple[float, ...], gammas: tuple[float, ...], prune: bool = True) -> list[_Cell]:
+def _sweep(task: Task, cs: tuple[float, ...], gammas: tuple[float, ...]) -> list[_Cell]:
     """For each gamma, raise C on kernels computed once, over the stretch where it matters."""
-    X, y = task.sample.X, task.sample.y
-    folds = fold_rows(task.folds)
-    scaled = [_scaler(X[train]).transform(X) for train, _ in folds]
-    distances = [
-        cdist(rows, rows[train], "sqeuclidean") for rows, (train, _) in zip(scaled, folds, strict=True)
-    ]
+    folds = [_Fold(task.sample, train, test) for train, test in fold_rows(task.folds)]
     cells: list[_Cell] = []
     for gamma in gammas:
-        kernels = [np.exp(-gamma * distance) for distance in distances]
-        kernels = [
-            (kernel[train], kernel[test]) for kernel, (train, test) in zip(kernels, folds, strict=True)
-        ]
-        # No multiplier exceeds C, which bounds how far any two held-out predictions can differ.
-        reach = max(np.abs(held - fitted.mean(axis=0)).sum(axis=1).max() for fitted, held in kernels)
+        reach = max([fold.set_gamma(gamma) for fold in folds])
         errors: list[float] = []
-        for c in (c for c in cs if c * reach >= _FLAT or not prune):
-            predictions, bounded, stalled = np.empty(len(y)), False, False
-            for (train, test), (fitted, held) in zip(folds, kernels, strict=True):
-                machine = _solve(fitted, y[train], c, task.options["epsilon"], kernel="precomputed")
-                multipliers = machine.dual_coef_[0]
-                predictions[test] = held[:, machine.support_] @ multipliers + machine.intercept_[0]
-                bounded |= bool((np.abs(multipliers) >= machine.C).any())
-                stalled |= bool(machine.fit_status_)
-            errors.append(float(rmse(y, predictions)))
+        for c in (c for c in cs if c * reach >= _FLAT):
+            predictions = np.empty(len(task.sample))
+            machines = [fold.predict_into(predictions, c, task.options["epsilon"]) for fold in folds]
+            shares = [np.abs(machine.dual_coef_) / machine.C for machine in machines]
+            total = c * sum(share.sum() for share in shares) / sum(len(fold.y) for fold in folds)
+            if total * task.final_rows > _MOST_WEIGHT:
+                break
+            errors.append(float(rmse(task.sample.y, predictions)))
             cells.append(_Cell(errors[-1], c, gamma, predictions))
             # With no multiplier at its bound a larger C changes nothing; past the best C it only overfits.
+            bounded = any((share >= 1).any() for share in shares)
+            stalled = any(machine.fit_status_ for machine in machines)
             if not bounded or stalled or errors[-1] > 1.03 * min(errors):
                 break
     return cells
+
+
+class _Fold:
+    """The kernel of all rows against one fold's training rows, which come first."""
+
+    def __init__(self, sample: Sample, train: Array, test: Array) -> None:
+        self.y, self.test = sample.y[train], test
+        scaled = _scaler(sample.X[train]).transform(sample.X[np.concatenate([train, test])])
+        self.distances = cdist(scaled, scaled[: len(train)], "sqeuclidean")
+        self.kernel = np.empty_like(self.distances)
+        self.fitted, self.held = np.split(self.kernel, [len(train)])
+
+    def set_gamma(self, gamma: float) -> float:
+        """Returns how far a held-out prediction can be from the mean one, for each unit of C."""
+        np.exp(np.multiply(self.distances, -gamma, out=self.kernel), out=self.kernel)
+        return float(np.abs(self.held - self.fitted.mean(axis=0)).sum(axis=1).max())
+
+    def predict_into(self, predictions: Array, c: float, epsilon: float) -> SVR:
+        machine = _solve(self.fitted, self.y, c, epsilon, kernel="precomputed")
+        predictions[self.test] = (
+            self.held[:, machine.support_] @ machine.dual_coef_[0] + machine.intercept_[0]
+        )
+        return machine
