@@ -121,7 +121,9 @@ def ordinary_xgboost(X: Any, y: Any, full: bool) -> Measured:
     from mealpy import SSO
 
     def learner(at: Any) -> Any:
-        return XGBRegressor(n_estimators=50, learning_rate=at[0], subsample=at[1], n_jobs=1)
+        # Seeded as the recipe is, so that both searches meet the same objective.
+        seeding = {"random_state": 0, "seed_per_iteration": True}
+        return XGBRegressor(n_estimators=50, learning_rate=at[0], subsample=at[1], n_jobs=1, **seeding)
 
     def loss(at: Any) -> float:
         return -cross_val_score(learner(at), X, y, cv=FOLDS, scoring="neg_root_mean_squared_error").mean()

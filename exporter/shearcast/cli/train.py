@@ -202,7 +202,7 @@ def _show_flash_cost(output: "OutputTraining") -> None:
             f"\nWhat the {budget / 1024:.3g} KiB of flash for {output.heading} costs, as the search saw it:"
         )
         console.show_table(
-            ["Flash [KiB]", "Trees", "RMSE of the log" if "log" in output.form else "RMSE", "R", "Fits"],
+            ["KiB at most", "Trees", "RMSE of the log" if "log" in output.form else "RMSE", "R", "Fits"],
             (
                 [
                     f"{p.flash / 1024:,.0f}",

@@ -37,6 +37,7 @@ class FlashPoint:
     """The most accurate forest that the search saw within so many bytes."""
 
     flash: int
+    """An upper bound on the smallest C form."""
     trees: int
     rmse: float
     """Cross-validated; of the logarithm for a log target."""

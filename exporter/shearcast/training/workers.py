@@ -52,6 +52,6 @@ def _dask_client(address: str) -> Any:
     except ImportError as error:
         raise ShearcastError("--scheduler needs Dask. Install shearcast with its `dask` extra.") from error
     try:
-        return Client(address)
+        return Client(address, timeout=10)
     except (OSError, ValueError) as error:
         raise ShearcastError(f"Cannot reach a Dask scheduler at {address}: {error}") from error

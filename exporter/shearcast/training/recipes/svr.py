@@ -73,8 +73,8 @@ class SupportVectors(Recipe):
             epsilon = self.fit(task.sample, middle, task.seed, task.flash).settings["epsilon"]
             task = replace(task, options=task.options | {"epsilon": epsilon})
         cells = _score_grid(task, cs, gammas)
-        if not cells:  # the user's own values, or a target that does not vary
-            return Choice(task.options | {"c": min(cs, key=lambda c: abs(np.log(c))), "gamma": gammas[0]})
+        if not cells:  # every cell predicts the mean
+            return Choice(task.options | {"c": cs[0], "gamma": gammas[0]})
         for halving in range(1, task.options["refinements"] + 1):
             best = min(cells, key=lambda cell: cell.error)
             around = 2.0 ** (np.array([-1, 0, 1]) / 2**halving)
@@ -137,7 +137,8 @@ def _sweep(task: Task, cs: tuple[float, ...], gammas: tuple[float, ...]) -> list
             machines = [fold.predict_into(predictions, c, task.options["epsilon"]) for fold in folds]
             shares = [np.abs(machine.dual_coef_) / machine.C for machine in machines]
             total = c * sum(share.sum() for share in shares) / sum(len(fold.y) for fold in folds)
-            if total * task.final_rows > _MOST_WEIGHT:
+            # The least C on offer is exempt, so that a user who fixes a large one gets it.
+            if total * task.final_rows > _MOST_WEIGHT and c > task.options["c"][0]:
                 break
             errors.append(float(rmse(task.sample.y, predictions)))
             cells.append(_Cell(errors[-1], c, gamma, predictions))
