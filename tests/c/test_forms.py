@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 import sample_models as samples
 from c_checks import STRICT, UBSAN, checked, judge, need, write_c
-
 from shearcast.backends.c.arithmetic import Trials
 from shearcast.backends.c.layers import regroup
 from shearcast.backends.c.names import Names
@@ -92,7 +92,8 @@ def test_the_trainers_bound_holds(forty_trees, tmp_path):
 
 def test_the_emulator_counts_a_known_routine(tmp_path):
     source = tmp_path / "known.c"
-    routine = "push {r4, lr}; sub sp, #24; 1: subs r0, #1; it eq; moveq r4, #7; bne 1b; mov r0, r4; add sp, #24; pop {r4, pc}"
+    routine = "push {r4, lr}; sub sp, #24; 1: subs r0, #1; it eq; moveq r4, #7; bne 1b; "
+    routine += "mov r0, r4; add sp, #24; pop {r4, pc}"
     source.write_text(f'__attribute__((naked)) int known(int n) {{ __asm__("{routine}"); }}')
     need("gcc", "stm32f103c8").link_bare([source], "known", tmp_path / "known.elf")
     chip = Chip(tmp_path / "known.elf", "cortex-m3")

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import sample_models as samples
-from c_checks import STRICT, UBSAN, checked, judge, need, write_c
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import sample_models as samples
+from c_checks import STRICT, UBSAN, checked, judge, need, write_c
 from shearcast.backends.c import decimals, floatbits
 from shearcast.conformance import probes
 from shearcast.model import Dense, Forest, Input, Kernel, Map, Probes, Scale, Step
@@ -115,6 +115,12 @@ HARD = {
     "flat_kernel": lambda: samples.chain(
         samples.INPUTS, samples.STANDARDISE, replace(samples.kernel(), gamma=1e-12)
     ),
+    "wide_layers": lambda: samples.chain(
+        samples.INPUTS,
+        samples.STANDARDISE,
+        *(samples.dense(3, 40), Map("tanh", 40), samples.dense(40, 9, 1, 0.2), Map("relu", 9)),
+        samples.dense(9, 1, 2, 3.0, 50.0),
+    ),
     "one_vector": lambda: samples.chain((GRAVITY,), Kernel(300.0, [[2.7]], [[5.0]], [20.0])),
     "zero": lambda: samples.chain(samples.INPUTS, Dense(np.zeros((3, 1)), [0.0])),
     "constant_input": lambda: samples.chain(
@@ -162,6 +168,12 @@ def test_a_fall_back_to_double_is_said(tmp_path):
     _, artifact = checked(cancelling(), tmp_path)
     assert "computes in double" in artifact.notes[0]
     assert b"computes in double" in artifact.files["su.h"]
+
+
+def test_the_small_form_cuts_the_weights_of_wide_layers(tmp_path):
+    check, artifact = checked(HARD["wide_layers"](), tmp_path, optimize="size")
+    assert b"layer2_shifts" in artifact.files["su.c"]
+    assert check.figures["flash_bytes"] < 4 * (4 * 40 + 41 * 9 + 10) + 600
 
 
 def test_a_long_forest_is_written_as_several_functions(tmp_path):

@@ -5,9 +5,9 @@ import subprocess
 from dataclasses import replace
 
 import pytest
+
 import sample_models as samples
 from c_checks import STRICT, checked, need, write_c
-
 from shearcast.model import Input
 
 MAIN = """

@@ -80,7 +80,7 @@ class Harness:
         status = np.where(declined, Status.REFUSED, status)
         answers = np.where(declined[:, None], np.nan, answers)
 
-        compared = [("", run.values, answers, 1.0)]
+        compared = [("", run.values, answers, np.ones(1))]
         if run.bounds is not None:
             compared += self._bounds(run.bounds, answers)
         worst = 0.0

@@ -77,7 +77,7 @@ def _edge_rows(model: Model, typical: Array) -> Iterator[Array]:
             far = Decimals(2).nearest(ends[:2, None] + np.outer([-width, width], [3, 1000])).ravel()
             values = [*ends, *far, 0.0, *FLOAT32.around(ends)[1], *-FLOAT32.around(-ends)[1]]
         if column.missing_band:
-            values += [float(TYPED.nearest(np.mean(column.missing_band)))] * 4
+            values += TYPED.nearest(np.full(4, np.mean(column.missing_band))).tolist()
         values += [np.nan] * 8 * column.allow_missing
         yield _varied(np.roll(typical, 17 * index, axis=0), index, np.array(values))
     yield np.where([column.allow_missing for column in model.inputs], np.nan, typical[:4])

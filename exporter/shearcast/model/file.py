@@ -18,6 +18,7 @@ from shearcast.model.stages import Stage
 
 FORMAT = "shearcast-model"
 VERSION = 1
+FILE_NAME = "model.json"
 MAX_BYTES = 256 * 2**20
 
 _STAGES = {stage.__name__.lower(): stage for stage in typing.get_args(Stage)}
@@ -40,11 +41,16 @@ def fingerprint(model: Model) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+def located(path: PathLike) -> Path:
+    return Path(path, FILE_NAME) if Path(path).is_dir() else Path(path)
+
+
 def load(path: PathLike) -> Model:
-    """Read a model saved by this or any earlier release."""
+    """Read a model saved by this or any earlier release, from its file or from its bundle's folder."""
+    path = located(path)
     try:
-        require(Path(path).stat().st_size <= MAX_BYTES, f"it is larger than {MAX_BYTES >> 20} MiB")
-        return _from_document(json.loads(Path(path).read_bytes()))
+        require(path.stat().st_size <= MAX_BYTES, f"it is larger than {MAX_BYTES >> 20} MiB")
+        return _from_document(json.loads(path.read_bytes()))
     except OSError as error:
         raise ShearcastError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:

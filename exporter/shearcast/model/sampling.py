@@ -28,7 +28,8 @@ def draw(column: Input, count: int, rng: np.random.Generator, limits: tuple[floa
         return rng.choice(list(column.categories.values()), count).astype(float)
     values = rng.uniform(*limits, count)
     if column.floor is not None:
-        by_ratio = column.floor + np.exp(rng.uniform(*np.log(np.subtract(limits, column.floor)), count))
+        near, far = np.log(np.subtract(limits, column.floor))
+        by_ratio = column.floor + np.exp(rng.uniform(near, far, count))
         values = np.where(rng.random(count) < 0.5, by_ratio, values)
     return values
 

@@ -31,8 +31,7 @@ class _Form:
     def estimated_bytes(self, inputs: int) -> float:
         body = self.arithmetic.lowered.body
         shared = _BYTES_OF_HELPERS + _BYTES_PER_INPUT * inputs + _BYTES_OF_SOFT_FLOAT[body.number]
-        curves = sum(4 * curve.rows.size for curve in body.curves.values())
-        return shared + curves + body.estimated_bytes + sum(forest.estimated_bytes for forest in self.forests)
+        return shared + body.total_bytes + sum(forest.estimated_bytes for forest in self.forests)
 
 
 def generate(model: Model, options: Options) -> Artifact:

@@ -1,9 +1,8 @@
 """Choose the cheapest arithmetic that keeps well within the tolerance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import numpy as np
-
+from shearcast.backends.c.bitstream import ONE_LOAD_BITS
 from shearcast.backends.c.body import Body, Lowered
 from shearcast.backends.c.fixed import FixedPoint, OutOfReach
 from shearcast.backends.c.floating import FloatingPoint
@@ -24,7 +23,7 @@ _PRECISIONS = [(4e-6, 0.8), (1e-6, 0.5), (3e-7, 0.3), (6e-8, 0.1), (5e-9, 0.1)]
 class Arithmetic:
     lowered: Lowered
     leaves: dict[Trees, Leaves]
-    note: str | None
+    note: str | None = None
 
 
 class Trials:
@@ -40,44 +39,61 @@ class Trials:
         self.inputs: Array = model.trace(self.rows, stop=len(model.inputs))  # sentinels are NaN here
 
     def choose(self, fast: bool, has_fpu: bool) -> Arithmetic:
-        has_sums = any(not isinstance(layer, Trees) for layer in self.program.layers) or self.program.reads
-        order = ["float", "int32_t"] if has_fpu and has_sums else ["int32_t", "float"]
         if any(layer.computed for layer in self.program.trees):
-            why = "its trees split on values computed from several inputs"
-        else:
-            why = "the model is too steep, or its weights cancel too much, for 32 bits"
-            for number in order:
-                for precision in _PRECISIONS if number == "int32_t" else _PRECISIONS[-1:]:
-                    try:
-                        lowered, leaves = self._lower(number, fast, *precision)
-                    except OutOfReach:
-                        break
-                    if (
-                        self.model.error_share(lowered.outputs, self.reference).max()
-                        <= _SHARE_OF_TOLERANCE[number]
-                    ):
-                        slow = number == "float" and not has_fpu
-                        note = (
-                            _slower("float", "its values span too many decades for integers")
-                            if slow
-                            else None
-                        )
-                        return Arithmetic(lowered, leaves, note)
-        return Arithmetic(*self._lower("double", fast, *_PRECISIONS[-1]), _slower("double", why))
+            return self._in_double(fast, "its trees split on values computed from several inputs")
+        ways = [self._in_integers, self._in_float]
+        if has_fpu and (self.program.reads or len(self.program.layers) > len(self.program.trees)):
+            ways.reverse()
+        for way in ways:
+            if found := way(fast):
+                is_slow = found.lowered.body.number == "float" and not has_fpu
+                note = _slower("float", "its values span too many decades for integers")
+                return replace(found, note=note) if is_slow else found
+        return self._in_double(fast, "the model is too steep, or its weights cancel too much, for 32 bits")
 
-    def _lower(
-        self, number: str, fast: bool, error: float, share: float
-    ) -> tuple[Lowered, dict[Trees, Leaves]]:
+    def _in_integers(self, fast: bool) -> Arithmetic | None:
+        """With the coarsest tables that will do; in the small form, then with the shortest weights."""
+        for precision in _PRECISIONS:
+            if best := self._try_integers(fast, *precision):
+                break
+        else:
+            return None
+        for bits in range(ONE_LOAD_BITS, ONE_LOAD_BITS if fast else 8, -1):
+            # A finer curve costs a few bytes, and leaves the weights more of the tolerance.
+            shorter = self._try_integers(fast, precision[0] / 2, precision[1], bits)
+            if shorter is None or shorter.lowered.body.total_bytes >= best.lowered.body.total_bytes:
+                break
+            best = shorter
+        return best
+
+    def _try_integers(
+        self, fast: bool, error: float, share: float, bits: int | None = None
+    ) -> Arithmetic | None:
+        body, leaves = Body(self.program, self.names, fast, "int32_t"), self._leaves(share)
+        try:
+            lowered = FixedPoint(self.model, body, leaves, self.inputs, error, bits).lower()
+        except OutOfReach:
+            return None
+        return self._if_close(Arithmetic(lowered, leaves))
+
+    def _in_float(self, fast: bool) -> Arithmetic | None:
+        return self._if_close(self._in_reals("float", fast))
+
+    def _in_double(self, fast: bool, why: str) -> Arithmetic:
+        return replace(self._in_reals("double", fast), note=_slower("double", why))
+
+    def _in_reals(self, number: str, fast: bool) -> Arithmetic:
+        body, leaves = Body(self.program, self.names, fast, number), self._leaves(_PRECISIONS[-1][1])
+        return Arithmetic(FloatingPoint(body, leaves, self.inputs).lower(), leaves)
+
+    def _if_close(self, tried: Arithmetic) -> Arithmetic | None:
+        worst = self.model.error_share(tried.lowered.outputs, self.reference).max()
+        return tried if worst <= _SHARE_OF_TOLERANCE[tried.lowered.body.number] else None
+
+    def _leaves(self, share: float) -> dict[Trees, Leaves]:
         # Forests that feed the same output must share its tolerance.
-        sharing = max(1, len(self.allowances) - len(self.model.outputs) + 1)
-        leaves = {
-            layer: quantise(layer.forest, share * room / sharing) for layer, room in self.allowances.items()
-        }
-        body = Body(self.program, self.names, fast, number)
-        with np.errstate(over="ignore"):
-            if number == "int32_t":
-                return FixedPoint(self.model, body, leaves, self.inputs, error).lower(), leaves
-            return FloatingPoint(body, leaves, self.inputs).lower(), leaves
+        share /= max(1, len(self.allowances) - len(self.model.outputs) + 1)
+        return {layer: quantise(layer.forest, share * room) for layer, room in self.allowances.items()}
 
 
 def _slower(number: str, why: str) -> str:

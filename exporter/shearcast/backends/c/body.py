@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shearcast.backends.c import literals
+from shearcast.backends.c.bitstream import ShortWeights
 from shearcast.backends.c.curves import Curve
 from shearcast.backends.c.layers import Layer, Program, Read, Result, Source, Sums
 from shearcast.backends.c.names import Names
@@ -26,6 +27,14 @@ class Run(NamedTuple):
     first_weight: int
 
 
+class Weights(NamedTuple):
+    """Of a layer's sums, in the numbers that the C holds."""
+
+    weights: Array
+    bias: Array
+    short: ShortWeights | None = None
+
+
 @dataclass
 class Body:
     program: Program
@@ -37,6 +46,10 @@ class Body:
     statements: list[str] = field(default_factory=list)
     curves: dict[str, Curve] = field(default_factory=dict)
     estimated_bytes: int = 0
+
+    @property
+    def total_bytes(self) -> int:
+        return self.estimated_bytes + sum(4 * curve.rows.size for curve in self.curves.values())
 
     def name(self, layer: Layer) -> str:
         return f"layer{self.program.layers.index(layer) + 1}"
@@ -73,27 +86,25 @@ class Body:
             )
         self.add("reads", values=None, count=len(reads), each=convert(reads[0], "inputs[i]", argument))
 
-    def add_sums(
-        self, name: str, sums: Sums, weights: Array, bias: Array, about: str, **context: Any
-    ) -> None:
+    def add_sums(self, name: str, sums: Sums, table: Weights, about: str, **context: Any) -> None:
         """A loop over weighted sums. `context` gives the `target` and the `expression` in z for each."""
+        weights, bias, short = table
         runs, count = self._runs(sums.sources), len(bias)
-        is_square = count > 1 and len(runs) == 1 and weights.shape == (count, count)
+        is_square = count > 1 and len(runs) == 1 and weights.shape == (count, count) and not short
         diagonal = is_square and np.count_nonzero(weights) == np.count_nonzero(np.diag(weights))
-        rows = np.column_stack([bias, np.diag(weights) if diagonal else weights.T])
-        self.add_table(f"{name}_weights", rows, f"{about}: each row is a bias, then weights.")
+        if short:
+            self.add_table(
+                f"{name}_biases", bias, f"{about}: its biases, then its weights of {short.bits} bits each."
+            )
+            self.tables += short.definitions(name)
+            self.estimated_bytes += short.bytes
+        else:
+            rows = np.column_stack([bias, np.diag(weights) if diagonal else weights.T])
+            self.add_table(f"{name}_weights", rows, f"{about}: each row is a bias, then weights.")
         unroll = _UNROLL_UP_TO if self.fast else 1
         self.estimated_bytes += sum(_BYTES_PER_TERM * min(run.length, unroll + 2) for run in runs)
-        self.add(
-            "sums",
-            name=name,
-            about=about,
-            count=count,
-            runs=runs,
-            diagonal=diagonal,
-            unroll=unroll,
-            **context,
-        )
+        context |= {"count": count, "runs": runs, "diagonal": diagonal, "unroll": unroll, "short": short}
+        self.add("sums", name=name, about=about, **context)
 
     def add_radial(self, name: str, vectors: Array, weights: Array, **context: Any) -> None:
         about = "Each row is a support vector's coordinates, then its weight for each result."

@@ -13,7 +13,8 @@ from shearcast.model import Forest
 
 _SPLITS_PER_FUNCTION = 1500  # compilers slow down on longer functions
 _SHARED_LEVELS = 8
-_BYTES_PER_SPLIT, _BYTES_PER_LEAF = 6.5, 10.0
+_TESTED = re.compile(r"\((\w+) [<>&]")
+_BYTES_PER_SPLIT, _BYTES_PER_LEAF = 9, 14  # measured with gcc -O2
 
 
 class _Part(NamedTuple):
@@ -50,7 +51,7 @@ class Branches:
             filled += self._size(group)
             numbers = ", ".join(str(forest.tree_of[part.node] + 1) for part in group)
             title = f"Trees {numbers} start alike" if len(group) > 1 else f"Tree {numbers}"
-            functions[-1] += ["", f"    /* {title} */", *self._lines(group, "    ", _SHARED_LEVELS)]
+            functions[-1] += ["", f"    /* {title} */", *self._lines(group, "    ", _SHARED_LEVELS, True)]
         texts = ["\n".join(lines) for lines in functions]
         return render(
             "c/branches.c.j2",
@@ -59,7 +60,7 @@ class Branches:
             arguments=arguments,
             definitions=self.conditions.definitions,
             variables=self.conditions.variables,
-            parts=[{"text": text, "words": set(re.findall(r"\((\w+) [<>&]", text))} for text in texts],
+            parts=[{"text": text, "words": set(_TESTED.findall(text))} for text in texts],
             start=(constant + sum(medians)) % 2**32,
         )
 
@@ -84,9 +85,10 @@ class Branches:
             groups[0][0] = _Part(groups[0][0].node, groups[0][0].offset + constant)
         return groups, constant
 
-    def _lines(self, group: list[_Part], pad: str, shared_levels: int) -> list[str]:
+    def _lines(self, group: list[_Part], pad: str, shared_levels: int, follows: bool) -> list[str]:
         """The smaller side nests and the larger follows as `else if`, so a deep tree nests little."""
-        lines, opening = [], "if"
+        tested = dict.fromkeys(_TESTED.findall(f"({self.conditions.splits[group[0].node][0].code}"))
+        lines, opening = [f"{pad}FORGET({variable});" for variable in tested if follows], "if"
         while True:
             near = [_Part(self._left[node], offset) for node, offset in group]
             far = [_Part(self._right[node], offset) for node, offset in group]
@@ -105,4 +107,6 @@ class Branches:
         groups, constant = self._settle(parts, shared_levels)
         if not groups:
             return [f"{pad}sum {'-' if constant < 0 else '+'}= {abs(constant) % 2**32}u;"]
-        return [line for group in groups for line in self._lines(group, pad, shared_levels)]
+        return [
+            line for n, group in enumerate(groups) for line in self._lines(group, pad, shared_levels, n > 0)
+        ]

@@ -1,4 +1,4 @@
-"""Rank an input among its thresholds in a few instructions: a table gives a near rank, a short search the rest."""
+"""Rank an input among its thresholds quickly: a table gives a near rank, and a short search the rest."""
 
 from dataclasses import dataclass
 
@@ -34,7 +34,7 @@ class Buckets:
 
 def plan_buckets(cuts: Array, low: int, high: int) -> Buckets:
     """The quickest plan for keys from `low` to `high`, and among those the smallest."""
-    # A float's bits spread evenly over decades, which suits a range far from zero; fixed point suits the rest.
+    # A float's bits spread evenly over decades, which suits a range clear of zero. Else, fixed point.
     measures: list[tuple[int | None, bool]] = [(None, False), (None, True)]
     top = floatbits.top_exponent(max(-low, high)) + 1  # one bit spare, so that differences fit
     if top < 255:

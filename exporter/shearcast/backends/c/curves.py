@@ -28,7 +28,7 @@ _SHAPES: dict[str, Callable[[Array, float], Array]] = {
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """A function of u / 2^32 in [0, 1), times 2^30. The top bits of u choose a row; the rest is its argument."""
+    """A function of u / 2^32 in [0, 1), times 2^30. The top bits of u choose a polynomial."""
 
     index_bits: int
     rows: Array

@@ -6,12 +6,12 @@ through the same integer steps here as they will on the chip.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from shearcast.backends.c import floatbits
-from shearcast.backends.c.body import Body, Lowered
+from shearcast.backends.c import bitstream, floatbits
+from shearcast.backends.c.body import Body, Lowered, Weights
 from shearcast.backends.c.curves import ONE, Curve, curve, tanh_limit
 from shearcast.backends.c.layers import Layer, Neurons, Outcome, Radial, Read, Result, Source, Sums, Trees
 from shearcast.backends.c.leaves import Leaves
@@ -38,13 +38,17 @@ class _Integers:
     high: Array
 
 
+@dataclass
 class FixedPoint:
-    def __init__(
-        self, model: Model, body: Body, leaves: dict[Trees, Leaves], rows: Array, error: float
-    ) -> None:
-        """`error` is how far a tabulated function may be from the true one."""
-        self.model, self.body, self.leaves, self.rows, self.error = model, body, leaves, rows, error
-        self.values: dict[Read | Layer, _Integers] = {}
+    model: Model
+    body: Body
+    leaves: dict[Trees, Leaves]
+    rows: Array
+    error: float
+    """How far a tabulated function may be from the true one."""
+    weight_bits: int | None
+    """To which the weights of large layers are cut."""
+    values: dict[Read | Layer, _Integers] = field(default_factory=dict)
 
     def lower(self) -> Lowered:
         program = self.body.program
@@ -117,37 +121,41 @@ class FixedPoint:
         units, _, low, high = self._gather(sums.sources)
         return np.abs(sums.bias) + (np.maximum(-low, high) * units) @ np.abs(sums.weights)
 
-    def _sums(self, sums: Sums, base: float, finest: float = 0.0) -> tuple[_Integers, Array, Array]:
-        """The top words of 64-bit sums, in a unit of `base` times a power of two; their weights and bias."""
+    def _sums(self, sums: Sums, base: float, finest: float = 0.0) -> tuple[_Integers, Weights]:
+        """The top words of 64-bit sums, in a unit of `base` times a power of two."""
         units, trial, low, high = self._gather(sums.sources)
         per_integer = sums.weights * units[:, None]
         unit = max(self._reach(sums).max() / _LIMIT, 2 * np.abs(per_integer).max(), 2.0**-120) * _HEADROOM
         _require(unit < 2**90)
         unit = base * 2.0 ** math.ceil(math.log2(max(unit, finest) / base))
         weights = np.rint(per_integer / unit * 2**32).astype(np.int64)
-        bias = np.rint(sums.bias / unit + 0.5).astype(np.int64)  # taking the top word rounds down
+        short = bitstream.shorten(weights, self.weight_bits) if self.weight_bits else None
+        weights = short.weights if short else weights
+        # The bias makes up for the weights' rounding at the middle of the domain, and for rounding down.
+        lost = (low + high) / 2 @ (per_integer / unit - weights / 2**32)
+        bias = np.rint(sums.bias / unit + lost + 0.5).astype(np.int64)
         middle, radius = (low + high) / 2 @ weights / 2**32 + bias, (high - low) / 2 @ np.abs(weights) / 2**32
         _require((np.abs(bias) + np.maximum(-low, high) @ np.abs(weights) / 2**32 < _LIMIT - 4).all())
         ends = np.floor(middle - radius - 1).astype(np.int64), np.ceil(middle + radius + 1).astype(np.int64)
-        return _Integers(unit, (trial @ weights >> 32) + bias, *ends), weights, bias
+        return _Integers(unit, (trial @ weights >> 32) + bias, *ends), Weights(weights, bias, short)
 
-    def _fraction_sums(self, sums: Sums, base: float) -> tuple[_Integers, Array, Array, int]:
+    def _fraction_sums(self, sums: Sums, base: float) -> tuple[_Integers, Weights, int]:
         """Sums as multiples of `base`, and the number of their fraction bits."""
-        z, weights, bias = self._sums(sums, base, base / 2**30)
+        z, table = self._sums(sums, base, base / 2**30)
         bits = round(math.log2(base / z.unit))
         _require(bits >= 1)
-        return z, weights, bias, bits
+        return z, table, bits
 
     def _neurons(self, layer: Neurons) -> _Integers:
         if layer.function in ("tanh", "exp"):
             base = tanh_limit(self.error) if layer.function == "tanh" else _LN2
-            z, weights, bias, bits = self._fraction_sums(layer.sums, base)
+            z, table, bits = self._fraction_sums(layer.sums, base)
             result, expression = (self._tanh if layer.function == "tanh" else self._exp)(z, bits)
         else:
-            z, weights, bias = self._sums(layer.sums, 1.0)
+            z, table = self._sums(layer.sums, 1.0)
             result, expression = self._log(z) if layer.function == "log" else _exact_function(z, layer)
         name = self.body.name(layer)
-        self.body.add_sums(name, layer.sums, weights, bias, layer.title, target=None, expression=expression)
+        self.body.add_sums(name, layer.sums, table, layer.title, target=None, expression=expression)
         return result
 
     def _tanh(self, z: _Integers, bits: int) -> tuple[_Integers, str]:
@@ -176,15 +184,13 @@ class FixedPoint:
         # In units of sqrt(ln 2), a squared distance is the power of two by which the kernel has fallen.
         base = math.sqrt(_LN2)
         farthest = np.linalg.norm(self._reach(layer.sums) + np.abs(layer.vectors).max(axis=0))
-        z, weights, bias = self._sums(layer.sums, base, max(base, farthest * _HEADROOM) / _LIMIT)
+        z, table = self._sums(layer.sums, base, max(base, farthest * _HEADROOM) / _LIMIT)
         bits = 2 * round(math.log2(base / z.unit))
         _require(bits >= 32)
         name = self.body.name(layer)
-        self.body.add_sums(
-            f"{name}_point", layer.sums, weights, bias, "Scaled inputs", target=None, expression="z"
-        )
+        self.body.add_sums(f"{name}_point", layer.sums, table, "Scaled inputs", target=None, expression="z")
 
-        slack = 2 * self.error + 4 * z.unit * len(bias)
+        slack = 2 * self.error + 4 * z.unit * len(table.bias)
         bound = (layer.largest_partial_sum + slack * np.abs(layer.weights).sum(axis=0)).max()
         unit = max(bound / _LIMIT, 2 * np.abs(layer.weights).max() / ONE, 2.0**-120) * _HEADROOM
         vectors = np.rint(layer.vectors / z.unit).astype(np.int64)
@@ -215,7 +221,7 @@ class FixedPoint:
     def _output(self, index: int, outcome: Outcome) -> Array:
         may_overflow = False
         if outcome.exp:
-            z, weights, bias, bits = self._fraction_sums(outcome.sums, _LN2)
+            z, table, bits = self._fraction_sums(outcome.sums, _LN2)
             sign = int(outcome.gain)
             mantissa, exponent = (
                 sign * self._curve("exp2")((z.trial << (32 - bits)) & _MASK),
@@ -230,13 +236,13 @@ class FixedPoint:
                 expression, value = f"to_float({expression})", floatbits.to_float(mantissa, exponent)
             may_overflow = z.high.max() >> bits > 125
         else:
-            z, weights, bias = self._sums(outcome.sums, 1.0)
-            exponent = round(math.log2(z.unit))
-            expression, value = f"to_float(z, {exponent})", floatbits.to_float(z.trial, exponent)
+            z, table = self._sums(outcome.sums, 1.0)
+            power = round(math.log2(z.unit))
+            expression, value = f"to_float(z, {power})", floatbits.to_float(z.trial, power)
         target = f"outputs[{self.body.names.outputs[index]}]"
         about = f"Output {index + 1}"
         context = {"target": target, "expression": expression, "may_overflow": may_overflow}
-        self.body.add_sums(f"output{index + 1}", outcome.sums, weights, bias, about, **context)
+        self.body.add_sums(f"output{index + 1}", outcome.sums, table, about, **context)
         return value[:, 0]
 
 

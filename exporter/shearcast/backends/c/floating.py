@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from shearcast.backends.c import literals
-from shearcast.backends.c.body import Body, Lowered
+from shearcast.backends.c.body import Body, Lowered, Weights
 from shearcast.backends.c.layers import Layer, Neurons, Radial, Read, Result, Sums, Trees
 from shearcast.backends.c.leaves import Leaves
 from shearcast.model import Array, Map
@@ -45,7 +45,7 @@ def constants(number: str) -> dict[str, Any]:
 class FloatingPoint:
     def __init__(self, body: Body, leaves: dict[Trees, Leaves], rows: Array) -> None:
         self.body, self.leaves, self.rows = body, leaves, rows
-        self.type = np.float32 if body.number == "float" else np.float64
+        self.type: Any = np.float32 if body.number == "float" else np.float64
         self.values: dict[Read | Layer, Array] = {}
 
     def lower(self) -> Lowered:
@@ -86,7 +86,7 @@ class FloatingPoint:
         return f" {'-' if constant < 0 else '+'} {self._real(abs(constant))}" if constant else ""
 
     def _sums(self, name: str, sums: Sums, about: str, **context: Any) -> Array:
-        self.body.add_sums(name, sums, sums.weights, sums.bias, about, **context)
+        self.body.add_sums(name, sums, Weights(sums.weights, sums.bias), about, **context)
         total = np.tile(sums.bias.astype(self.type), (len(self.rows), 1))
         for source, weights in zip(sums.sources, sums.weights.astype(self.type), strict=True):
             column = (

@@ -22,7 +22,8 @@ def used_helpers(code: str, body: Body, **context: Any) -> list[str]:
     )
     # Each definition follows a line "@ name".
     names_and_texts = re.split(r"^@ (\w+)\n", library, flags=re.MULTILINE)[1:]
-    called, used = _calls(code), []
+    called = _calls(code)
+    used: list[str] = []
     for name, text in reversed(list(zip(names_and_texts[::2], names_and_texts[1::2], strict=True))):
         if name in called:
             called |= _calls(text)

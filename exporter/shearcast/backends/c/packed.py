@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shearcast.backends.c import decimals, literals
+from shearcast.backends.c import bitstream, decimals, literals
 from shearcast.backends.c.decimals import DecimalCode
 from shearcast.backends.c.lanes import Lane
 from shearcast.backends.c.leaves import per_tree, splits_below
@@ -16,7 +16,6 @@ from shearcast.backends.text import render
 from shearcast.model import Array, Forest
 from shearcast.model.forest import LEAF
 
-_NARROW_BITS = 25  # what one 32-bit load holds at any bit offset
 _WIDTH_BITS = 5
 # Bytes of code and of each table row, for choosing between layouts.
 _WALK_BYTES, _RANK_BYTES, _DECIMAL_BYTES, _RANK_ROW, _DECIMAL_ROW, _OTHER_LANE = 170, 76, 140, 3, 8, 24
@@ -70,9 +69,12 @@ def _best_layout(lanes: list[Lane], splits: int, count_bits: int) -> _Layout:
                 if sum(len(lane.cuts) >> bits for lane in rest) < 32:  # each lane takes stack
                     ranked = [page for lane in rest for page in _pages(lane, 2**bits - 1)]
                     layouts.append(_Layout(chosen, ranked, others, bits))
-    return min(
-        layouts, key=lambda l: (l.lane_bits + l.code_bits + count_bits > _NARROW_BITS, l.bytes(splits))
-    )  # noqa: E741
+
+    def cost(layout: _Layout) -> tuple[bool, float]:
+        needs_two_loads = layout.lane_bits + layout.code_bits + count_bits > bitstream.ONE_LOAD_BITS
+        return needs_two_loads, layout.bytes(splits)
+
+    return min(layouts, key=cost)
 
 
 def _pages(lane: Lane, size: int) -> list[Lane]:
@@ -106,7 +108,7 @@ class Packed:
         )
 
     def _choose_leaves(self) -> None:
-        """Each leaf less its tree's least, or its place in a table of the distinct leaves if that is smaller."""
+        """Each leaf less its tree's least or, if smaller, its place in a table of the distinct leaves."""
         forest = self.forest
         values = forest.value.astype(np.int64)
         least = per_tree(forest, np.minimum, values)
@@ -138,7 +140,7 @@ class Packed:
         on_left = self.below[np.where(forest.feature == LEAF, 0, forest.left)]
         return lane_of | on_left << layout.lane_bits | codes << (layout.lane_bits + self.count_bits)
 
-    def _stream(self) -> tuple[Array, int]:
+    def _stream(self) -> tuple[str, int]:
         forest, header_bits = self.forest, self.size_bits + _WIDTH_BITS
         strides = self.leaf_bits + self.split_bits
         lengths = header_bits + self.below[forest.roots] * strides + self.leaf_bits
@@ -153,21 +155,21 @@ class Packed:
             )
         headers = self.leaf_bits | self.below[forest.roots] << _WIDTH_BITS
         fields = np.append(headers, np.where(forest.feature == LEAF, self.leaves, self._split_records()))
+        total_bits = int(lengths.sum())
         places = np.append(starts, places)
-        # The last load may begin at the very end.
-        bits = np.zeros(lengths.sum() + (64 if self._is_wide else 32), dtype=bool)
-        for bit in range(int(fields.max()).bit_length()):
-            bits[places[fields >> bit & 1 == 1] + bit] = True
-        return np.packbits(bits, bitorder="little"), int(lengths.sum())
+        return bitstream.definition(
+            f"{self.name}_stream", fields, places, total_bits, self._word_bits
+        ), total_bits
 
     @property
-    def _is_wide(self) -> bool:
-        return max(self.split_bits, self.leaf_bits.max(), self.size_bits + _WIDTH_BITS) > _NARROW_BITS
+    def _word_bits(self) -> int:
+        widest = max(self.split_bits, self.leaf_bits.max(), self.size_bits + _WIDTH_BITS)
+        return 32 if widest <= bitstream.ONE_LOAD_BITS else 64
 
     def source(self, parameters: str, input_names: list[str]) -> str:
         layout, name = self.layout, self.name
         stream, total_bits = self._stream()
-        tables = [literals.array(f"{name}_stream", [f"0x{byte:02X}" for byte in stream.tolist()], "uint8_t")]
+        tables = [stream]
         if layout.ranked:
             tables.append(
                 literals.keys(f"{name}_cuts", np.concatenate([lane.cuts for lane in layout.ranked]))
@@ -201,7 +203,7 @@ class Packed:
             row_type=literals.narrowest(
                 np.array([len(input_names), *(len(lane.cuts) for lane in layout.ranked)])
             )[0],
-            word_bits=64 if self._is_wide else 32,
+            word_bits=self._word_bits,
             width_bits=_WIDTH_BITS,
             total_bits=total_bits,
             start=self.start % 2**32,

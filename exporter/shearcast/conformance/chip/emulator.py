@@ -36,7 +36,7 @@ class Profile:
 
 class Chip:
     def __init__(self, image: Path, core: str) -> None:
-        self._cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+        self._cpu: Any = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
         self._cpu.ctl_set_cpu_model(_CORES[core])
         with image.open("rb") as stream:
             elf = ELFFile(stream)
