@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-import sample_models as samples
 from click.testing import CliRunner
 
+import sample_models as samples
 import shearcast
 from shearcast.cli.main import COMMANDS, main
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-import sample_models as samples
 
+import sample_models as samples
 import shearcast
 from shearcast import ShearcastError
 from shearcast.backends import python

@@ -9,11 +9,11 @@ import m2cgen
 import numpy as np
 import onnx
 import pytest
-import sample_models as samples
 from click.testing import CliRunner
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.svm import SVR
 
+import sample_models as samples
 import shearcast
 from shearcast.cli.main import main
 from shearcast.conformance import probes

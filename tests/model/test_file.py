@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import sample_models as samples
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import sample_models as samples
 import shearcast
 from shearcast import ShearcastError
 from shearcast.model import file

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-import sample_models as samples
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import sample_models as samples
 from shearcast import ShearcastError
 from shearcast.model import Dense, Forest, Input, Kernel, Map, Scale, Status
 from shearcast.model.boxes import leaf_boxes

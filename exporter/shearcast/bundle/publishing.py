@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from shearcast.backends.formats import FORMATS
 from shearcast.bundle import record
 from shearcast.errors import ShearcastError
 
@@ -41,7 +42,9 @@ def publish(folder: Path, files: Mapping[str, bytes]) -> list[str]:
 
 
 def _swap(folder: Path, staging: Path, files: Mapping[str, bytes], undo_folders: ExitStack) -> list[str]:
-    ours = _untouched_files(folder)
+    # Files that only another command writes, such as a firmware project's, are not this bundle's to remove.
+    kinds = {*FORMATS, *(name.split("/")[0] for name in files)}
+    ours = {name for name in _untouched_files(folder) if name.split("/")[0] in kinds}
     notes = []
     with ExitStack() as undo:
         for number, name in enumerate(sorted(ours | set(files))):

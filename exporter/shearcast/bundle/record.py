@@ -11,10 +11,10 @@ from shearcast.backends.artifact import Options
 from shearcast.backends.formats import FORMATS
 from shearcast.conformance.verdict import Outcome, Verdict
 from shearcast.errors import ShearcastError
-from shearcast.model import TOLERANCE
+from shearcast.model import TOLERANCE, file
 
 RECORD = "conformance.json"
-MODEL = "model.json"
+MODEL = file.FILE_NAME
 REPORT = "report.html"
 
 

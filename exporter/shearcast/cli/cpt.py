@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import shearcast
+
 if TYPE_CHECKING:
     from shearcast.conformance.verdict import Verdict
-    from shearcast.model import Model
 
 pitch_option = click.option(
     "--pitch", "pitch_mm", type=float, metavar="MM", help="The screw's travel in a turn."
@@ -190,12 +191,13 @@ def strength(
     """Predict c and phi for each row, and c + sigma tan(phi)."""
     from shearcast.backends.text import cautions
     from shearcast.cpt.strength import strength_columns
+    from shearcast.model.file import located
     from shearcast.tables import read_table
     from shearcast.tables.writing import check_destination
 
     if output:
-        check_destination(output, [model_file, data])
-    model = _load(model_file)
+        check_destination(output, [located(model_file), data])
+    model = shearcast.load(model_file)
     table = read_table(data, sheet, [column.heading for column in model.inputs])
     columns, notes = strength_columns(model, table, stresses)
     _deliver(output, columns, [*notes, *cautions(model)])
@@ -217,7 +219,7 @@ def firmware(context: click.Context, model_file: str, device_file: str, folder: 
     from shearcast.cpt.device import load_device
     from shearcast.cpt.firmware.project import write_project
 
-    model, device = _load(model_file), load_device(device_file)
+    model, device = shearcast.load(model_file), load_device(device_file)
     with progress_display() as progress:
         verdict = write_project(model, device, folder, progress)
     _remark([*cautions(model), *device.cautions()])
@@ -311,12 +313,6 @@ def _show_checks(verdict: "Verdict", folder: str) -> None:
             f"The firmware in {folder} agrees with the host. It ran in emulators, not on a board.",
             "bold green",
         )
-
-
-def _load(path: str) -> "Model":
-    from shearcast.model import load
-
-    return load(Path(path, "model.json") if Path(path).is_dir() else path)
 
 
 def _deliver(output: str | None, columns: Any, notes: Iterable[str]) -> None:

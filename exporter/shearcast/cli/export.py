@@ -45,19 +45,20 @@ def export(
     from shearcast.cli.console import progress_display, remark
     from shearcast.cli.verdict import show_verdict
     from shearcast.conversion import open_model
+    from shearcast.model.file import located
 
-    def training_rows(*wanted: Any) -> Any:
+    def training_rows(names: Any, count: int, categorical: Any) -> Any:
         from shearcast.tables import read_rows
 
         assert data is not None
-        rows, notes = read_rows(data, *wanted, sheet=sheet)
+        rows, notes = read_rows(data, names, count, categorical, sheet)
         for note in notes:
             remark(note)
         return rows
 
     rows = training_rows if data else None
     model = open_model(
-        model_file, rows=rows, allow_pickle=allow_pickle, outputs=outputs or None, missing=missing
+        located(model_file), rows=rows, allow_pickle=allow_pickle, outputs=outputs or None, missing=missing
     )
     with progress_display() as progress:
         verdict = bundle.export(model, folder, progress=progress, **options)

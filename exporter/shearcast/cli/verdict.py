@@ -2,7 +2,7 @@
 
 from shearcast.boards import board
 from shearcast.cli.console import remark, say, show_table
-from shearcast.conformance.verdict import Check, Outcome, Verdict
+from shearcast.conformance.verdict import Check, Verdict
 from shearcast.model import TOLERANCE
 
 
@@ -43,7 +43,8 @@ def _chip_line(check: Check, title: str) -> str:
     line = (
         f"C on an emulated {title}: {_size(figures['flash_bytes'])} of flash "
         f"(budget {_size(figures['flash_budget'])}), {_size(figures['stack_bytes'])} of stack, "
-        f"{figures['instructions_mean']:,.0f} instructions a prediction ({figures['instructions_worst']:,.0f} at worst)"
+        f"{figures['instructions_mean']:,.0f} instructions a prediction "
+        f"({figures['instructions_worst']:,.0f} at worst)"
     )
     time = figures.get("estimated_microseconds")
     return f"{line}, an estimated {time:,.1f} microseconds." if time else f"{line}."
@@ -56,6 +57,7 @@ def _does_not_fit(check: Check, verdict: Verdict) -> str:
             f"The C DOES NOT FIT: it needs {needs}, over the budget of {budget}. Leave out --optimize speed."
         )
     return (
-        f"The C DOES NOT FIT: its smallest form needs {needs}, over the budget of {budget}. The model was not "
-        "shrunk. Train a smaller one (shearcast train --flash), or choose another --board or --flash."
+        f"The C DOES NOT FIT: its smallest form needs {needs}, over the budget of {budget}. "
+        "The model was not shrunk. Train a smaller one (shearcast train --flash), "
+        "or choose another --board or --flash."
     )
