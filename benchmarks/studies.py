@@ -5,7 +5,6 @@ Needs hpelm. The usual way runs a tenth of the ELM's runs and a fifth of the for
 
 import contextlib
 import io
-import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -23,7 +22,6 @@ from runtimes import print_table, synthetic
 from shearcast.tables import Dataset
 from shearcast.training import studies
 
-sys.path.append(sys.path.pop(0))  # hpelm imports PyTables, which tables.py in this folder would hide
 with warnings.catch_warnings(action="ignore"):
     import hpelm
 
