@@ -133,6 +133,14 @@ def test_script_keeps_the_rows_and_marks_each(script):
     assert [bool(row["su_predicted"]) for row in rows] == [True, True, False, False]
 
 
+def test_script_never_reads_thousands_as_decimals_or_writes_a_formula(script):
+    lines = script(sample("linear"), b"depth;w;LI;note\n4;35,5;0;=1+1\n1.850;35;0;-2,5\n").stdout.splitlines()
+    assert lines[1].startswith(b"4;35,5;0;'=1+1;")
+    assert lines[2].startswith(b"1.850;35;0;-2,5;;refused: depth")
+    ambiguous = script(sample("linear"), b"depth;w;LI\n1.850;35;0\n")
+    assert (ambiguous.returncode, b"decimals or thousands" in ambiguous.stderr) == (2, True)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
 def test_script_reads_a_continental_spreadsheets_csv(script, encoding):
     finished = script(sample("linear"), "depth;w;LI;Ort\r\n4;35,5;0,25;Köln\r\n".encode(encoding))
