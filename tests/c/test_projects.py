@@ -89,7 +89,9 @@ def test_the_arduino_example_runs_against_a_stand_in_serial_port(tmp_path):
         "-o",
         tmp_path / "main",
     )
-    assert float(run(tmp_path / "main").stdout) == pytest.approx(model.probes.answers[0, 0], rel=1e-5)
+    assert float(run(tmp_path / "main").stdout) == pytest.approx(
+        model.predict([column.example for column in model.inputs])[0], rel=1e-5
+    )
     assert "name=su\n" in (tmp_path / "c" / "library.properties").read_text()
 
 

@@ -27,7 +27,6 @@ from shearcast.backends import excel
 from shearcast.backends.excel import package
 from shearcast.backends.excel.package import calculated
 from shearcast.backends.excel.rules import cuts_for
-from shearcast.backends.layers import example_row
 from shearcast.model import Accuracy, Dense, Input, Map, Probes
 from shearcast.model.numbers import SPREADSHEET
 
@@ -61,7 +60,7 @@ def test_the_bytes_are_the_same_each_time_and_hold_no_clock():
 def test_stored_results_are_the_models(name):
     model, workbook = probed(name), opened(content_of(name), data_only=True)
     assert np.ravel(values(workbook, "sample_outputs")) == pytest.approx(
-        np.ravel(model.predict(example_row(model)))
+        np.ravel(model.predict(np.array([c.example for c in model.inputs], dtype=float)))
     )
     assert values(workbook, "sample_status") == [["OK"]]
     assert not any(np.ravel(values(workbook, "outputs")))
@@ -152,7 +151,10 @@ def test_formulas_are_locked_without_a_password_and_inputs_are_not():
 def test_a_networks_weights_and_neurons_are_labelled():
     model, workbook = probed("tanh"), opened(content_of("tanh"), data_only=True)
     rows = {row[0]: row[1:] for row in workbook["Model"].values}
-    hidden, values_ = model.steps[1].stage, model.trace(example_row(model)[None, :])[0]
+    hidden, values_ = (
+        model.steps[1].stage,
+        model.trace(np.array([c.example for c in model.inputs], dtype=float)[None, :])[0],
+    )
     for index, letter in enumerate("ABCDE"):
         assert rows[letter][:5] == pytest.approx(
             [*hidden.weights[:, index], hidden.bias[index], values_[11 + index]]

@@ -14,7 +14,7 @@ from sample_models import INPUTS, SOIL, STANDARDISE, chain, dense, kernel, probe
 from shearcast.backends import formula
 from shearcast.backends.artifact import Options
 from shearcast.backends.formula.cells import excel_name
-from shearcast.backends.layers import example_row, symbols
+from shearcast.backends.layers import symbols
 from shearcast.conformance.harness import Harness
 from shearcast.conformance.runners import BrokenArtifact
 from shearcast.conformance.runners.arithmetic import work_through
@@ -88,7 +88,7 @@ def test_digits_grow_with_the_need():
 def test_the_worked_example_is_the_models(name):
     model = sample(name)
     shown = dict(re.findall(r"`([\w.']+)` = ([-\d.e]+)", texts(model)["su.md"]))
-    trace = model.trace(example_row(model)[None, :])[0]
+    trace = model.trace(np.array([c.example for c in model.inputs], dtype=float)[None, :])[0]
     for value, symbol in symbols(model).items():
         assert float(shown[symbol]) == pytest.approx(trace[value], rel=1e-4)
 

@@ -260,3 +260,9 @@ def test_options_that_cannot_be_reproduced_are_named():
 def test_bad_rows_are_named(rows, message):
     with pytest.raises(ShearcastError, match=message):
         convert(fitted("log_log")[0], rows)
+
+
+def test_the_example_value_is_among_the_samples_despite_a_wild_one():
+    x = np.append(np.linspace(10.04, 30.04, 40), 517.2)[:, None]
+    column = convert(Ridge().fit(x, x[:, 0]), x).inputs[0]
+    assert (column.high, column.quartiles, column.example) == (517.2, (15, 20, 25), 20)

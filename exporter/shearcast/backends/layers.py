@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from itertools import count, product
 from string import ascii_uppercase
 
-import numpy as np
-
 from shearcast.backends.text import identifiers
-from shearcast.model import Array, Dense, Kernel, Map, Model, Scale, Stage
-from shearcast.model.numbers import TYPED, Decimals
+from shearcast.model import Dense, Kernel, Map, Model, Scale, Stage
 
 FUNCTION_NAMES = ("tanh", "logistic", "relu", "exp", "ln", "signed_square", "ifmissing")
 
@@ -106,14 +103,3 @@ def in_cell(stage: Map | None, argument: str) -> str:
         "power": "(({x})^{degree})",
     }
     return forms[stage.function].format(x=argument, degree=stage.degree)
-
-
-def example_row(model: Model) -> Array:
-    """Round values from the middle of each range."""
-    row = []
-    for column in model.inputs:
-        middle = np.array(column.low / 2 + column.high / 2)
-        rounded = (float(grid.nearest(middle)) for grid in (Decimals(2), Decimals(3), TYPED))
-        near = next((x for x in rounded if abs(x - middle) <= (column.high - column.low) / 8), column.low)
-        row.append(next(iter(column.categories.values()), near))
-    return np.array(row, dtype=float)

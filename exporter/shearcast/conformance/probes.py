@@ -7,7 +7,7 @@ import numpy as np
 from shearcast.conformance.split_probes import split_rows
 from shearcast.model import Array, Input, Model
 from shearcast.model.numbers import FLOAT32, TYPED, Decimals
-from shearcast.model.sampling import domain, draw
+from shearcast.model.sampling import domain, draw, draw_in_range
 
 _LABORATORY_ROWS = 200
 _WIDE_ROWS = 60
@@ -48,12 +48,12 @@ def refused_rows(model: Model, sound_row: Array) -> Array:
 
 
 def _laboratory_values(column: Input, rng: np.random.Generator) -> Array:
-    values = draw(column, _LABORATORY_ROWS, rng, (column.low, column.high))
+    values = draw_in_range(column, _LABORATORY_ROWS, rng)
     if column.categories:
         return values
-    # About a thousand steps across the range, as in 18.4 % or 2.15 Mg/m3.
-    places = 2 - int(np.floor(np.log10(column.high - column.low or 1.0)))
-    return np.clip(TYPED.nearest(values.round(places)), column.low, column.high)
+    # To a tenth of the step that a person would round to, as in 18.4 % or 2.154 Mg/m3.
+    first, _, third = column.quartiles or (column.low, 0, column.high)
+    return np.array([column.rounded(value, (third - first) / 10) for value in values])
 
 
 def _range_rows(model: Model, rng: np.random.Generator) -> Iterator[Array]:

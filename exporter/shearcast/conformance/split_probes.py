@@ -8,7 +8,7 @@ from shearcast.model import Array, Forest, Input, Model, Step
 from shearcast.model.boxes import NO_BOUND, leaf_boxes
 from shearcast.model.forest import LEAF
 from shearcast.model.numbers import FLOAT32, FLOAT64, SPREADSHEET, Grid
-from shearcast.model.sampling import draw
+from shearcast.model.sampling import draw_in_range
 
 # Every artifact runs every row, so the rows for a very large forest are limited by the work they cause.
 # The verdict states the share of splits that they reach.
@@ -77,7 +77,7 @@ class _Splits:
         Every split's left edge is the top of some leaf below it and its right edge the bottom of another, so
         corners reach them all. For MISSING, each input that may be missing there is.
         """
-        rows = np.column_stack([draw(c, len(leaves), rng, (c.low, c.high)) for c in self.model.inputs])
+        rows = np.column_stack([draw_in_range(c, len(leaves), rng) for c in self.model.inputs])
         rows = FLOAT32.nearest(rows)
         for feature, column in self.inputs.items():
             values = rows[:, self.reads[feature]]

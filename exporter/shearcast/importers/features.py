@@ -1,7 +1,7 @@
 """What each input accepts, from the training rows and from what tracing found."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -68,6 +68,10 @@ def settle(source: Source, heading: str, cells: pd.Series, signals: Signals) -> 
         missing_band=band,
         floor=floor,
     )
+    if given.size:
+        first, median, third = np.quantile(given, [0.25, 0.5, 0.75])
+        first, median, third = (column.rounded(value, third - first) for value in (first, median, third))
+        column = replace(column, quartiles=(first, median, third))
     if band is None or blank.any():
         return Feature(column, values)
     # An estimator that has only seen the sentinel may well refuse NaN.

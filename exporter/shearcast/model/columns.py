@@ -37,6 +37,8 @@ class Input(Column):
     low: float
     high: float
     """The training range, ends included."""
+    quartiles: tuple[float, float, float] | None = None
+    """Rounded. One wild value can stretch the range far from where the samples are."""
     allow_missing: bool = False
     """Whether NaN is accepted: only when the model was trained with this input missing."""
     missing_band: tuple[float, float] | None = None
@@ -48,12 +50,24 @@ class Input(Column):
 
     def __post_init__(self) -> None:
         where = f"input {self.name!r}"
-        limits = [self.low, self.high, *(self.missing_band or ()), self.floor or 0.0]
+        limits = [self.low, self.high, *(self.missing_band or ()), *(self.quartiles or ()), self.floor or 0.0]
         require(all(map(math.isfinite, limits)), f"{where} has a limit that is not finite")
         require(self.low <= self.high, f"{where} has a range from {self.low} down to {self.high}")
         codes = list(self.categories.values())
         require(len(set(codes)) == len(codes), f"{where} gives two categories one code")
         require(all(0 <= code < 2**24 for code in codes), f"{where} has a code outside 0 to 2^24")
+
+    @property
+    def example(self) -> float:
+        """A round value from among the samples, or a category's code."""
+        if self.categories:
+            return next(iter(self.categories.values()))
+        return self.quartiles[1] if self.quartiles else self.rounded(self.low / 2 + self.high / 2)
+
+    def rounded(self, value: float, spread: float | None = None) -> float:
+        """In range, and to a tenth or less of `spread`, which is otherwise the range's width."""
+        places = 1 - math.floor(math.log10(spread or self.high - self.low or 1.0))
+        return min(max(float(f"{round(float(value), places):.6g}"), self.low), self.high)
 
     def is_sentinel(self, values: Array) -> Array:
         if self.missing_band is None:

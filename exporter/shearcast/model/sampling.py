@@ -34,6 +34,16 @@ def draw(column: Input, count: int, rng: np.random.Generator, limits: tuple[floa
     return values
 
 
+def draw_in_range(column: Input, count: int, rng: np.random.Generator) -> Array:
+    """Every other value is from around the quartiles, where the samples are."""
+    values = draw(column, count, rng, (column.low, column.high))
+    if column.quartiles:
+        first, _, third = column.quartiles
+        usual = np.clip([2 * first - third, 2 * third - first], column.low, column.high)
+        values[::2] = draw(column, len(values[::2]), rng, tuple(usual))
+    return values
+
+
 def spread_rows(model: Model, count: int) -> Array:
     """Rows on which to measure a back end's rounding: the stored probes inside the domain, then `count` more.
 
@@ -44,7 +54,7 @@ def spread_rows(model: Model, count: int) -> Array:
     columns = []
     for column in model.inputs:
         limits = domain(column)
-        inside = draw(column, count // 2, rng, (column.low, column.high))
+        inside = draw_in_range(column, count // 2, rng)
         anywhere = draw(column, count - count // 2, rng, limits)
         anywhere[::8] = rng.choice(limits, len(anywhere[::8]))
         values = np.concatenate([inside, anywhere])

@@ -22,7 +22,6 @@ from shearcast.backends.excel.book import (
 from shearcast.backends.excel.calculation import Calculation
 from shearcast.backends.excel.entries import State
 from shearcast.backends.excel.ledger import SAMPLE_ROW, TABLE_ROW, Table
-from shearcast.backends.layers import example_row
 from shearcast.backends.text import cautions, describe_accuracy, describe_input, one_line
 from shearcast.model import Input, Model, Output
 
@@ -90,7 +89,8 @@ def _write_inputs(sheet: Sheet, top: int, model: Model, calculation: Calculation
     sheet.put(top + 1, 1, "Example", ENTRY | RIGHT)
     sheet.put_row(top + 1, 2, [None] * 4, CELL)
     sheet.make_room(top + 1, 1)
-    for index, (column, value) in enumerate(zip(model.inputs, example_row(model).tolist(), strict=True)):
+    for index, column in enumerate(model.inputs):
+        value = float(column.example)
         row, state = first + index, entries.states[index].at(SAMPLE_ROW)
         sheet.paragraph(row, column.name, LABEL, 0, 0)
         sheet.put(row, 1, names.as_typed(column, value), _entry_style(column))

@@ -7,7 +7,7 @@ from shearcast.backends.artifact import Artifact, Options
 from shearcast.backends.formula import cells, latex
 from shearcast.backends.formula.digits import shorten
 from shearcast.backends.formula.equations import Notation, Section, interval_sections, lines, sections
-from shearcast.backends.layers import example_row, symbols
+from shearcast.backends.layers import symbols
 from shearcast.backends.text import cautions, describe_input, one_line, render, summary
 from shearcast.errors import UnsupportedError
 from shearcast.model import Dense, Forest, Input, Kernel, Map, Model, Scale
@@ -96,7 +96,7 @@ def _definitions(model: Model) -> list[str]:
 def _worked_example(model: Model, steps: list[Section]) -> list[tuple[str, dict[str, float]]]:
     """For the inputs and then each step: a title, and the values by their symbols."""
     names = symbols(model)
-    known = {names[index]: value for index, value in enumerate(example_row(model).tolist())}
+    known = {names[index]: float(column.example) for index, column in enumerate(model.inputs)}
     found = [("Inputs", list(known))]
     for section in steps:
         known |= {name: right.value(known) for name, right in section.equations.items()}

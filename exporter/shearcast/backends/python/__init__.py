@@ -53,7 +53,7 @@ def _annotation(column: Input) -> str:
 def _example(column: Input) -> str:
     if column.categories:
         return literal(next(iter(column.categories)))
-    return repr(float(f"{(column.low + column.high) / 2:.3g}"))
+    return repr(float(column.example))
 
 
 def _is_ordinary(argument: str, column: Input, arguments: list[str]) -> str:
