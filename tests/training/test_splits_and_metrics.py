@@ -68,16 +68,26 @@ def test_kennard_stone_ignores_units_and_serves_as_cv():
 
 def test_the_interval_leaves_a_twentieth_of_the_residuals_on_each_side():
     residuals = np.arange(-29.0, 70)
-    interval = conformal_interval(100 + residuals, np.full(99, 100.0), by_ratio=False)
+    interval = conformal_interval(100 + residuals, np.full(99, 100.0), np.arange(99), by_ratio=False)
     assert (interval.lower_offset, interval.upper_offset) == (-25, 65)
-    interval = conformal_interval(100 + residuals, np.full(99, 100.0), by_ratio=True)
+    interval = conformal_interval(100 + residuals, np.full(99, 100.0), np.arange(99), by_ratio=True)
     assert (interval.lower_gain, interval.upper_gain, interval.lower_offset) == (0.75, 1.65, 0)
+
+
+def test_the_interval_is_wider_when_a_sites_rows_share_their_error():
+    residuals = np.arange(-200.0, 200)
+
+    def upper(groups):
+        return conformal_interval(residuals, np.zeros(400), groups, by_ratio=False).upper_offset
+
+    assert upper(np.arange(400)) == 180
+    assert upper(np.arange(400) // 20) == 189  # twenty sites count as twenty rows
 
 
 def test_a_folds_interval_does_not_see_its_own_residuals():
     folds = np.arange(100) % 2
     measured = np.where(folds, 9.0, 1.0) * np.tile([-1, -1, 1, 1], 25)
-    upper = held_out_bounds(measured, np.zeros(100), folds, by_ratio=False)[1]
+    upper = held_out_bounds(measured, np.zeros(100), folds, np.arange(100), by_ratio=False)[1]
     assert upper[:2].tolist() == [9, 1]
 
 

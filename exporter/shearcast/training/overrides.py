@@ -83,6 +83,7 @@ KINDS: dict[str, Number | Word] = {
     "learning_rate": Number(float, 0.001, 1),
     "subsample": Number(float, 0.01, 1),
     "bins": Number(int, 2, 4096),
+    "leaf_ridge": Number(float, 0, 1e4),
     "min_leaf": Number(int, 1, 1000),
     "min_split": Number(int, 2, 1000),
     "features": Number(float, 0.001, 1),

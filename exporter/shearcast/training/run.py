@@ -48,9 +48,9 @@ def train(dataset: Dataset, settings: Settings | None = None, progress: Progress
     for index, (plan, choice) in enumerate(zip(plans, selected, strict=True)):
         y, predicted, by_ratio = Y[:, index], held_out[:, index], choice.candidate.form.log_target
         accuracy = evidence.accuracy(y, predicted, folds, groups, method)
-        interval = evidence.conformal_interval(y, predicted, by_ratio)
+        interval = evidence.conformal_interval(y, predicted, groups, by_ratio)
         columns.append(replace(model.outputs[index], accuracy=accuracy, interval=interval))
-        bounds.append(evidence.held_out_bounds(y, predicted, folds, by_ratio))
+        bounds.append(evidence.held_out_bounds(y, predicted, folds, groups, by_ratio))
         outputs.append(_summary(plan, choice, y, predicted, bounds[-1]))
         notes += card.selection_notes(plan, choice, len(y))
         notes += card.accuracy_notes(plan.heading, accuracy, X, y, predicted)

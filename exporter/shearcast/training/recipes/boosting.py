@@ -55,6 +55,7 @@ class Boosting(Recipe):
                 "depth": (6,),
                 "min_leaf": (1,),
                 "bins": 256,
+                "leaf_ridge": 1.0,
             }
         return optimiser_options(self.optimiser, population=3, iterations=3) | {
             "trees": (20, 35, 60, 100, 150, 200),
@@ -63,6 +64,7 @@ class Boosting(Recipe):
             "depth": (2, 3, 4, 5, 6),
             "min_leaf": (1, 2, 5, 10, 20),
             "bins": 64,
+            "leaf_ridge": 10.0,
         }
 
     def starting_point(self, inputs: int) -> Options:
@@ -102,6 +104,7 @@ def _parameters(settings: Options, seed: int) -> dict[str, Any]:
         "subsample": settings["subsample"],
         "max_depth": settings["depth"],
         "min_child_weight": settings["min_leaf"],
+        "reg_lambda": settings["leaf_ridge"],
         "max_bin": settings["bins"],
         "n_jobs": 1,
         "random_state": seed,
