@@ -162,6 +162,14 @@ def test_a_wild_held_out_row_is_named_as_the_cause_of_a_poor_score():
     assert any("far-out values (1 of 60) pull R2" in note for note in trained(frame).notes)
 
 
+def test_a_prediction_that_overflows_still_gives_a_model_that_can_be_saved():
+    frame = curved_frame(60).assign(su=lambda f: np.exp(f["w [%]"] / 20))
+    frame.loc[4, "w [%]"] = 517_000
+    model = trained(frame, overrides={"log_target": True}).model
+    assert not model.outputs[0].accuracy.has_skill
+    assert json.loads(dumps(model))["outputs"][0]["accuracy"]["r2"] < -1e50
+
+
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_columns_that_are_constant_within_a_fold_do_no_harm(recipe):
     frame = curved_frame(20)[["w [%]", "site", "su"]].assign(site=["A", "B"] * 10)

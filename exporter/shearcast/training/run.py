@@ -21,6 +21,7 @@ from shearcast.training.splits import assign_folds, fold_rows
 from shearcast.training.workers import Spread, spread, workers
 
 _MOST_DEFAULT_JOBS = 3  # each takes about 300 MiB
+_WILDEST = 1e30  # a log target can overflow on a mistyped row, and the scores must stay finite
 
 
 def train(dataset: Dataset, settings: Settings | None = None, progress: Progress = silent) -> Training:
@@ -97,7 +98,9 @@ def _select_or_test(plan: Plan, sample: Sample, test: Array | None, inner: Sprea
     if test is None:
         return select(plan, sample, inner)
     others = sample.take(np.delete(np.arange(len(sample)), test))
-    return select(plan, others, inner).estimator.predict(sample.X[test])
+    estimator = select(plan, others, inner).estimator
+    with np.errstate(over="ignore"):
+        return estimator.predict(sample.X[test]).clip(-_WILDEST, _WILDEST)
 
 
 def _summary(
