@@ -58,7 +58,7 @@ def _tails(scores: Array, groups: Array) -> tuple[float, float]:
     """
     ranks = rankdata(scores) - (len(scores) + 1) / 2
     site_totals = np.bincount(groups, ranks)
-    design_effect = max(1.0, site_totals @ site_totals / (ranks @ ranks or 1))
+    design_effect = max(1.0, float(site_totals @ site_totals / (ranks @ ranks or 1)))
     tail = (1 - LEVEL) / 2
     rank = max(1, math.floor(len(scores) * tail + 0.5 - (0.5 - tail) * design_effect + 1e-9))
     ordered = np.sort(scores)

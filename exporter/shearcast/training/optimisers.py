@@ -158,7 +158,7 @@ class FrogLeaping(Optimiser):
     ) -> Array:
         """Move the frogs that gain by it, and return the others."""
         leaps = self.reach * rng.random(positions[frogs].shape) * (goals - positions[frogs])
-        landings = positions[frogs] + leaps.clip(-self.largest_leap, self.largest_leap)
+        landings = (positions[frogs] + leaps.clip(-self.largest_leap, self.largest_leap)).clip(-1, 1)
         reached = best.evaluate(landings)
         better = reached < values[frogs]
         positions[frogs[better]], values[frogs[better]] = landings[better], reached[better]
