@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import sample_models as samples
+import shearcast
 from c_checks import STRICT, UBSAN, checked, judge, need, write_c
 from shearcast.backends.c.arithmetic import Trials
 from shearcast.backends.c.layers import regroup
@@ -75,10 +76,24 @@ def forty_trees():
 
 
 def test_the_default_is_the_fastest_form_that_fits(forty_trees, tmp_path):
-    figures = [checked(forty_trees, tmp_path, flash=flash)[0].figures for flash in (48_000, 10_000, 4_500)]
-    assert all(one["flash_bytes"] <= one["flash_budget"] for one in figures)
-    fast, mixed, small = (one["instructions_mean"] for one in figures)
-    assert 1.5 * fast < mixed < small / 1.2
+    def exported(**settings):
+        verdict = shearcast.export(forty_trees, tmp_path, targets=["c"], **settings)
+        assert (verdict.passed, verdict.fits) == (True, True)
+        assert shearcast.verify(tmp_path).checks[0].figures == verdict.checks[0].figures
+        return verdict.checks[0].figures["flash_bytes"], verdict.checks[0].figures["instructions_mean"]
+
+    fast, small = exported(optimize="speed"), exported(optimize="size")
+    assert exported(flash=fast[0]) == fast
+    assert exported(flash=small[0]) == small
+    halfway = (fast[0] + small[0]) // 2
+    flash, instructions = exported(flash=halfway)
+    assert flash > 0.85 * halfway
+    assert fast[1] < instructions < 0.8 * small[1]
+
+
+def test_with_nothing_to_measure_by_the_estimate_decides(forty_trees, tmp_path):
+    shearcast.export(forty_trees, tmp_path, targets=["c"], flash=12_000, verify=False)
+    assert shearcast.verify(tmp_path).fits
 
 
 def test_the_trainers_bound_holds(forty_trees, tmp_path):

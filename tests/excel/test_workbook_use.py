@@ -226,10 +226,11 @@ def test_trees_of_any_depth(model, tmp_path):
 
 
 def test_a_list_without_addresses_reads_the_same(monkeypatch, tmp_path):
+    addressed = content_of("forest")
     monkeypatch.setattr(package, "_MOST_ADDRESSED_CELLS", 0)
     content = content_for(probed("forest"))
-    assert len(content) < len(content_of("forest"))
-    assert list(opened(content)["Rules"].values) == list(opened(content_of("forest"))["Rules"].values)
+    assert len(content) < len(addressed)
+    assert list(opened(content)["Rules"].values) == list(opened(addressed)["Rules"].values)
     assert judged(probed("forest"), content, tmp_path).outcome == "passed"
 
 

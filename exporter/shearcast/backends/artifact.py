@@ -46,3 +46,5 @@ class Artifact:
     """Path inside the format's folder, with forward slashes -> content. The same bytes every time."""
     notes: tuple[str, ...] = ()
     """Whole sentences the user should read, such as a fall back to double precision."""
+    estimated_flash: int | None = None
+    """Given only if a smaller Options.flash would lead to a smaller form."""

@@ -25,6 +25,7 @@ from shearcast.progress import Progress, silent
 if TYPE_CHECKING:
     from shearcast.training.result import Training
 
+_FIRST_OFFER = 1.8
 # As a file's name these would hide a standard header or module, or are devices on Windows.
 _TAKEN_NAMES = sys.stdlib_module_names | {
     *("assert", "complex", "ctype", "features", "float", "inttypes", "limits", "stdbool", "stddef", "stdint"),
@@ -65,9 +66,8 @@ def export(
     files = {record.MODEL: file.dumps(model)}
     checks = []
     for format_ in formats:
-        check, made = _make(format_, model, options, harness, progress)
-        if not check.fits and options.optimize is None and format_.name == "c":
-            check, made = _make(format_, model, replace(options, optimize="size"), harness, progress)
+        progress(f"Writing {'and running ' if harness else ''}the {format_.title}", None)
+        check, made = _make(format_, model, options, harness)
         checks.append(check)
         files |= made
     if all(check.outcome is Outcome.NOT_WRITTEN for check in checks):
@@ -102,23 +102,36 @@ def plan(folder: Path, targets: Sequence[str], **settings: Any) -> list[Format]:
 
 
 def _make(
-    format_: Format, model: Model, options: Options, harness: Harness | None, progress: Progress
+    format_: Format, model: Model, options: Options, harness: Harness | None
 ) -> tuple[Check, dict[str, bytes]]:
+    """A back end can only estimate flash. So it is first offered too much, then less until the link fits."""
     main_file = format_.main_file(options)
-    progress(f"Writing and running the {format_.title}" if harness else f"Writing the {format_.title}", None)
-    try:
-        artifact = format_.generate(model, options)
-    except UnsupportedError as error:
-        return Check(format_.name, main_file, Outcome.NOT_WRITTEN, str(error)), {}
-    files = {f"{format_.name}/{path}": content for path, content in artifact.files.items()}
-    if harness is None:
-        size = len(files[main_file])
-        check = Check(format_.name, main_file, Outcome.NOT_CHECKED, "Verification was off.", size_bytes=size)
-    else:
+    offered = round(options.flash_budget * _FIRST_OFFER) if harness else options.flash_budget
+    while True:
         try:
-            with tempfile.TemporaryDirectory() as scratch:
-                write_tree(Path(scratch), files)
-                check = harness.check(Path(scratch), format_.name, options)
-        except OSError as error:
-            raise ShearcastError(f"Cannot work in the temporary folder: {error.strerror}.") from error
-    return replace(check, notes=artifact.notes + check.notes), files
+            artifact = format_.generate(model, replace(options, flash=offered))
+        except UnsupportedError as error:
+            return Check(format_.name, main_file, Outcome.NOT_WRITTEN, str(error)), {}
+        files = {f"{format_.name}/{path}": content for path, content in artifact.files.items()}
+        check = _check(format_, files, options, harness)
+        estimate = artifact.estimated_flash
+        if estimate and not check.fits:
+            offered = max(1, int(0.98 * estimate * options.flash_budget / check.figures["flash_bytes"]))
+        elif estimate and estimate > options.flash_budget and check.outcome is Outcome.NOT_CHECKED:
+            offered = options.flash_budget
+        else:
+            return replace(check, notes=artifact.notes), files
+
+
+def _check(format_: Format, files: dict[str, bytes], options: Options, harness: Harness | None) -> Check:
+    if harness is None:
+        file = format_.main_file(options)
+        return Check(
+            format_.name, file, Outcome.NOT_CHECKED, "Verification was off.", size_bytes=len(files[file])
+        )
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            write_tree(Path(scratch), files)
+            return harness.check(Path(scratch), format_.name, options)
+    except OSError as error:
+        raise ShearcastError(f"Cannot work in the temporary folder: {error.strerror}.") from error

@@ -13,7 +13,7 @@ from shearcast.model.sampling import draw_in_range
 # Every artifact runs every row, so the rows for a very large forest are limited by the work they cause.
 # The verdict states the share of splits that they reach.
 MAX_ROWS_TIMES_NODES = 2_000_000_000
-MAX_ROWS_TIMES_TREES = 2_000_000
+MAX_ROWS_TIMES_TREES = 3_000_000
 EVERY_CORNER_UP_TO = 2_500
 MAX_FINE_ROWS = 600
 

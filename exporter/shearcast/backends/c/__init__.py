@@ -80,7 +80,10 @@ def generate(model: Model, options: Options) -> Artifact:
         path: text.render(f"c/{template}.j2", code=code, helpers=helpers, **context).encode()
         for path, template in templates.items()
     }
-    return Artifact(files, tuple(filter(None, [form.arithmetic.note, *map(_mixed_note, form.forests)])))
+    notes = tuple(filter(None, [form.arithmetic.note, *map(_mixed_note, form.forests)]))
+    return Artifact(
+        files, notes, round(form.estimated_bytes(len(limits))) if body.fast and not options.optimize else None
+    )
 
 
 def _choose_form(model: Model, options: Options, trials: Trials, limits: list[Limits]) -> _Form:

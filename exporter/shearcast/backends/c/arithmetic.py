@@ -36,6 +36,11 @@ class Trials:
         self.allowances = {
             layer: allowance(model, layer, self.rows, self.reference) for layer in program.trees
         }
+        self.room = 1.0
+        """The share of the tolerance that the original's own rounding, such as XGBoost's, leaves."""
+        if model.probes is not None:
+            own = model.evaluate(model.probes.rows).values
+            self.room = max(0.05, 1 - float(model.error_share(own, model.probes.answers).max(initial=0)))
         self.inputs: Array = model.trace(self.rows, stop=len(model.inputs))  # sentinels are NaN here
 
     def choose(self, fast: bool, has_fpu: bool) -> Arithmetic:
@@ -88,12 +93,12 @@ class Trials:
 
     def _if_close(self, tried: Arithmetic) -> Arithmetic | None:
         worst = self.model.error_share(tried.lowered.outputs, self.reference).max()
-        return tried if worst <= _SHARE_OF_TOLERANCE[tried.lowered.body.number] else None
+        return tried if worst <= self.room * _SHARE_OF_TOLERANCE[tried.lowered.body.number] else None
 
     def _leaves(self, share: float) -> dict[Trees, Leaves]:
         # Forests that feed the same output must share its tolerance.
-        share /= max(1, len(self.allowances) - len(self.model.outputs) + 1)
-        return {layer: quantise(layer.forest, share * room) for layer, room in self.allowances.items()}
+        share *= self.room / max(1, len(self.allowances) - len(self.model.outputs) + 1)
+        return {layer: quantise(layer.forest, share * error) for layer, error in self.allowances.items()}
 
 
 def _slower(number: str, why: str) -> str:
