@@ -52,8 +52,8 @@ def selection_notes(plan: Plan, choice: Selected, rows: int) -> Iterator[str]:
     if choice.too_large:
         names = ", ".join(choice.too_large)
         yield f"Left out {names} for {heading}: too large for {plan.flash:,} bytes of flash."
-    if any(entry.rmse < choice.leaderboard[0].rmse for entry in choice.leaderboard):
-        yield f"For {heading}, {recipe.name} was taken: the leader's margin over it is within the noise."
+    if recipe.name == "plsr" and any(entry.rmse < choice.leaderboard[0].rmse for entry in choice.leaderboard):
+        yield f"For {heading}, the log-log line was taken: the leader's margin over it is within the noise."
 
 
 def accuracy_notes(heading: str, accuracy: Accuracy, X: Array, y: Array, predicted: Array) -> Iterator[str]:
