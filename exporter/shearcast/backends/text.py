@@ -88,8 +88,8 @@ def describe_accuracy(output: Output) -> str | None:
 def cautions(model: Model) -> list[str]:
     """What every artifact's header must say before anything else."""
     lines = [
-        f"NO SKILL: on held-out rows this model predicts {output.name} no better than the mean does. "
-        "Do not design with it."
+        f"NO SKILL: on held-out rows this model predicts {output.name} no better than the mean does, "
+        "beyond chance. Do not design with it."
         for output in model.outputs
         if output.accuracy and not output.accuracy.has_skill
     ]

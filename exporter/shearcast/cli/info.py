@@ -1,4 +1,5 @@
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -29,9 +30,9 @@ def info(model_file: str) -> None:
     show_table(["Output", "Unit", "Prediction interval"], outputs)
     say()
     say(f"Steps: {', '.join(_stage(step.stage) for step in model.steps)}")
-    for key, value in model.provenance.items():
-        if key not in ("description", "cautions", "holds_training_rows"):
-            say(one_line(f"{key.replace('_', ' ').capitalize()}: {_plain(value)}"))
+    shown = ("description", "cautions", "holds_training_rows")
+    for line in _outline({key: value for key, value in model.provenance.items() if key not in shown}, ""):
+        say(line)
     say(f"Stored probes: {len(model.probes.rows) if model.probes else 0:,}")
     say(f"Fingerprint: {model.fingerprint}")
 
@@ -62,12 +63,21 @@ def _stage(stage: "Stage") -> str:
     return "scale"
 
 
+def _outline(facts: dict[str, Any], indent: str) -> Iterator[str]:
+    from shearcast.backends.text import one_line
+
+    for key, value in facts.items():
+        label = indent + one_line(key if indent else key.capitalize())
+        if isinstance(value, dict) and any(isinstance(item, dict) for item in value.values()):
+            yield f"{label}:"
+            yield from _outline(value, indent + "  ")
+        else:
+            yield f"{label}: {one_line(_plain(value))}"
+
+
 def _plain(value: object) -> str:
     if isinstance(value, dict):
-        parts = (
-            f"{k} ({_plain(v)})" if isinstance(v, dict) else f"{k} {_plain(v)}" for k, v in value.items()
-        )
-        return ", ".join(parts)
+        return ", ".join(f"{key} {_plain(item)}" for key, item in value.items())
     if isinstance(value, list):
         return "; ".join(map(_plain, value))
     return f"{value:.4g}" if isinstance(value, float) else str(value)

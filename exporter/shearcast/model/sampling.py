@@ -5,7 +5,7 @@ import numpy as np
 from shearcast.model.arrays import Array
 from shearcast.model.columns import Input
 from shearcast.model.model import Model
-from shearcast.model.numbers import FLOAT32, TYPED
+from shearcast.model.numbers import FLOAT32, SPREADSHEET, TYPED
 
 
 def domain(column: Input) -> tuple[float, float]:
@@ -19,7 +19,8 @@ def domain(column: Input) -> tuple[float, float]:
         near, far = column.low - column.floor, column.high - column.floor
         # Near a floor other than zero, a float32 input no longer fixes the logarithm well.
         low = max(low, column.floor + near * (1 / 16 if column.floor else min(near / far, 1 / 16)))
-    return TYPED.down(low), TYPED.up(column.high + width)
+    low, high = SPREADSHEET.nearest(np.array([low, column.high + width]))  # 26.2, not 26.200000000000003
+    return TYPED.down(low), TYPED.up(high)
 
 
 def draw(column: Input, count: int, rng: np.random.Generator, limits: tuple[float, float]) -> Array:
