@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import sample_models as samples
 from shearcast import ShearcastError
-from shearcast.model import Dense, Forest, Input, Kernel, Map, Scale, Status
+from shearcast.model import Dense, Forest, Input, Kernel, Map, Model, Scale, Status, Step
 from shearcast.model.boxes import leaf_boxes
 from shearcast.model.numbers import FLOAT32, FLOAT64, SPREADSHEET, TYPED
 
@@ -90,3 +90,14 @@ def test_the_boxes_a_row_falls_in_add_up_to_its_prediction(seed):
         assert forest.base + forest.value[forest.leaves][inside].sum() == pytest.approx(
             forest.apply(row[None])[0, 0]
         )
+
+
+def test_a_model_past_the_limits_is_refused():
+    with pytest.raises(ShearcastError, match="5,000,001 weights and vector coordinates, over the limit"):
+        Model(
+            samples.INPUTS, (), (Step(Dense(np.zeros((3, 1_666_667)), np.zeros(1_666_667)), (0, 1, 2)),), ()
+        )
+    leaves = np.arange(200_001)
+    forest = Forest(500, 0.0, leaves, *[0 * leaves - 1] * 4, 0 * leaves, leaves)
+    with pytest.raises(ShearcastError, match="200,001 tree nodes, over the limit of 200,000"):
+        Model(samples.INPUTS[:1] * 500, (), (Step(forest, tuple(range(500))),), ())

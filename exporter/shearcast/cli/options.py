@@ -1,11 +1,21 @@
 """Options that several commands share."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import click
 
 from shearcast.boards import DEFAULT_BOARD, board_names
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
 
 
 def _bytes(context: click.Context, option: click.Parameter, text: str | None) -> int | None:
@@ -38,7 +48,8 @@ name_option = click.option(
     "--name", help="Name of the files and prefix of the C names. [default: the output's]"
 )
 
-_BUNDLE_OPTIONS = [
+# The options of `export` that `build` has too.
+bundle_options = together(
     click.option("-o", "--output", "folder", required=True, metavar="DIR", help="Folder for the bundle."),
     click.option(
         "--to",
@@ -62,11 +73,4 @@ _BUNDLE_OPTIONS = [
         show_default=True,
         help="Number type of the ONNX input.",
     ),
-]
-
-
-def bundle_options(command: Any) -> Any:
-    """The options of `export` that `build` has too."""
-    for option in reversed(_BUNDLE_OPTIONS):
-        command = option(command)
-    return command
+)

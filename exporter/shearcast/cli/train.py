@@ -1,28 +1,19 @@
 """`shearcast train`, and the parts of it that `build` and `study` share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from shearcast.boards import board as find_board
-from shearcast.cli.options import board_option, flash_option, name_option
+from shearcast.cli.options import board_option, flash_option, name_option, together
 from shearcast.errors import ShearcastError
 from shearcast.progress import Progress
 
 if TYPE_CHECKING:
     from shearcast.model import Output
     from shearcast.training.result import OutputTraining, Training
-
-
-def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def decorate(command: Any) -> Any:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
 
 
 def _names(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
@@ -41,7 +32,7 @@ def _assignments(context: click.Context, option: click.Parameter, texts: Sequenc
     return {key.strip(): value.strip().lower() for key, _, value in pairs}
 
 
-data_options = _together(
+data_options = together(
     click.argument("data", metavar="DATA"),
     click.option(
         "--target",
@@ -64,7 +55,7 @@ data_options = _together(
     ),
     click.option("--sheet", help="Sheet of a workbook."),
 )
-worker_options = _together(
+worker_options = together(
     click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True, metavar="N"),
     click.option(
         "--jobs",
@@ -74,7 +65,7 @@ worker_options = _together(
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Send the work to this Dask scheduler."),
 )
-training_options = _together(
+training_options = together(
     data_options,
     click.option(
         "--recipe",

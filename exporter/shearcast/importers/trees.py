@@ -10,6 +10,7 @@ from shearcast.importers.bisection import LARGEST
 from shearcast.importers.signals import Signals, as_category, through
 from shearcast.model import Array, Forest
 from shearcast.model.forest import LEAF
+from shearcast.model.size import require_within_limits
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ def summed(trees: Sequence[Tree], signals: Signals, base: float = 0.0) -> Signal
 def join(trees: Sequence[Tree], width: int, base: float) -> Forest:
     trees = trees or [_of_nodes(_leaf(0.0))]
     sizes = [len(tree.left) for tree in trees]
+    require_within_limits(width, nodes=sum(sizes))
     starts = np.cumsum([0, *sizes[:-1]])
     tree_of = np.repeat(np.arange(len(trees)), sizes)
 

@@ -28,7 +28,9 @@ _STORED = ("inputs", "outputs", "results", "provenance", "steps", "probes")
 def dumps(model: Model) -> bytes:
     document = {"format": FORMAT, "version": VERSION, "fingerprint": model.fingerprint}
     document |= {name: _plain(getattr(model, name)) for name in _STORED}
-    return (_layout(document, "") + "\n").encode()
+    content = (_layout(document, "") + "\n").encode()
+    require(len(content) <= MAX_BYTES, f"The model's file would be over the limit of {MAX_BYTES >> 20} MiB.")
+    return content
 
 
 def save(model: Model, path: PathLike) -> None:

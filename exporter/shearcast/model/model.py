@@ -1,5 +1,6 @@
 """The Model and its reference prediction."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +13,8 @@ from shearcast.model.arrays import Array, require, set_array
 from shearcast.model.columns import Input, Output, Status
 from shearcast.model.forest import Forest
 from shearcast.model.rows import as_matrix
-from shearcast.model.stages import Kernel, Scale, Stage
+from shearcast.model.size import require_within_limits
+from shearcast.model.stages import Dense, Kernel, Scale, Stage
 
 TOLERANCE = 1e-5
 _VALUES_PER_BLOCK = 1 << 19  # bounds the memory of a prediction, and keeps it in cache
@@ -71,10 +73,17 @@ class Model:
     """The training rows. They are checked while the model is in memory, and never stored."""
 
     def __post_init__(self) -> None:
+        stages = [step.stage for step in self.steps]
+        require_within_limits(
+            len(self.inputs),
+            nodes=sum(len(stage.feature) for stage in stages if isinstance(stage, Forest)),
+            weights=sum(stage.weights.size for stage in stages if isinstance(stage, Dense | Kernel))
+            + sum(stage.vectors.size for stage in stages if isinstance(stage, Kernel)),
+        )
         for kind, columns in [("input", self.inputs), ("output", self.outputs)]:
             names = [column.name for column in columns]
             require(names, f"a model needs at least one {kind}")
-            twice = sorted({name for name in names if names.count(name) > 1})
+            twice = [name for name, count in Counter(names).items() if count > 1]
             require(not twice, f"more than one {kind} is named {', '.join(map(repr, twice))}")
         for number, (step, writes) in enumerate(self.wiring()):
             self._check_step(step, writes.start, f"step {number} ({type(step.stage).__name__})")
