@@ -78,6 +78,11 @@ def show(headings, rows):
     )
 
 
+def times(ratio):
+    """Rounded down, so that a near miss never reads as a goal met."""
+    return f"{int(ratio * 10) / 10}x"
+
+
 def pair(result):
     return f"{result.instructions:,.0f} / {result.flash:,}"
 
@@ -88,7 +93,7 @@ def report(comparisons):
     for name, members in families.items():
         if members:
             ratios = np.array([one.ratios for one in members])
-            cells = [f"{np.median(column):.1f}x ({column.min():.1f}x)" for column in ratios.T]
+            cells = [f"{times(np.median(column))} ({times(column.min())})" for column in ratios.T]
             rows.append([name, cells[0], f"{GOALS[name][0]}x", cells[1], f"{GOALS[name][1]}x", cells[2]])
     print("Against the best peer, median (worst case):\n")
     show(
@@ -108,7 +113,7 @@ def report(comparisons):
     for one in comparisons:
         (quickest, instructions), (smallest, flash) = one.best("instructions"), one.best("flash")
         peers = [f"{instructions:,.0f} ({quickest})", f"{flash:,} ({smallest})"]
-        ratios = [f"{ratio:.1f}x" for ratio in one.ratios[:2]]
+        ratios = [times(ratio) for ratio in one.ratios[:2]]
         stack = max(one.fast.stack, one.small.stack)
         rows.append(
             [
@@ -129,8 +134,8 @@ def report(comparisons):
             one.case.title,
             pair(inline),
             pair(table),
-            f"{inline.instructions / one.fast.instructions:.1f}x",
-            f"{table.flash / one.small.flash:.1f}x",
+            times(inline.instructions / one.fast.instructions),
+            times(table.flash / one.small.flash),
         ]
         for one in families["Random forest"]
         for inline, table in [one.others.values()]
@@ -140,8 +145,8 @@ def report(comparisons):
         [
             f"{one.case.family}: {one.case.title}",
             pair(plain),
-            f"{plain.instructions / one.fast.instructions:.1f}x",
-            f"{plain.flash / one.small.flash:.1f}x",
+            times(plain.instructions / one.fast.instructions),
+            times(plain.flash / one.small.flash),
         ]
         for one in families["Network"] + families["RBF SVR"]
         for plain in one.others.values()

@@ -176,6 +176,18 @@ def test_the_small_form_cuts_the_weights_of_wide_layers(tmp_path):
     assert check.figures["flash_bytes"] < 4 * (4 * 40 + 41 * 9 + 10) + 600
 
 
+@pytest.mark.parametrize(
+    ("step", "marks"), [(0.01, [b"steps of", b"word_at(l"]), (None, [b"/* keys */", b", at + "])]
+)
+def test_the_small_form_stores_unshared_thresholds_in_the_splits(step, marks, tmp_path):
+    inputs = (*samples.INPUTS, Input(name="stress", low=15.0, high=900.0))
+    forest = samples.random_forest(inputs, trees=3, depth=9)
+    if step is None:
+        forest = replace(forest, threshold=forest.threshold * np.linspace(0.999, 1, len(forest.threshold)))
+    source = sanitised(samples.chain(inputs, forest), tmp_path, "size").files["su.c"]
+    assert [mark for mark in marks if mark not in source] == []
+
+
 def test_a_long_forest_is_written_as_several_functions(tmp_path):
     model = samples.chain(samples.INPUTS, samples.random_forest(samples.INPUTS, trees=100, depth=5))
     assert b"layer1_trees_part2(" in sanitised(model, tmp_path, level="-O0").files["su.c"]
@@ -211,5 +223,5 @@ def test_a_decimal_code_orders_every_float_as_its_thresholds_do(grid, places, ot
     cuts = np.sort(floatbits.key_of(np.array(grid) / 10**places)) - 1  # XGBoost's x < t
     code = decimals.find_code(cuts, fine_bits=2)
     keys = np.concatenate([floatbits.key_of(others), *(cuts + step for step in range(-5, 6))])
-    codes = decimals.encode(keys, code.fives, code.twos, code.fine_bits) - code.first
+    codes = decimals.encode(keys, code.fives, code.twos, code.fine_bits)
     np.testing.assert_array_equal(codes[:, None] <= code.cuts, keys[:, None] <= cuts)

@@ -16,7 +16,7 @@ _TRIAL_ROWS = 3000
 # Rows that no trial found may be worse than the worst that one did.
 _SHARE_OF_TOLERANCE = {"int32_t": 0.6, "float": 0.4}
 # Pairs of a tabulated function's error, and the share of the tolerance that a forest's leaves could take.
-_PRECISIONS = [(4e-6, 0.8), (1e-6, 0.5), (3e-7, 0.3), (6e-8, 0.1), (5e-9, 0.1)]
+_PRECISIONS = [(4e-6, 0.95), (1e-6, 0.5), (3e-7, 0.3), (6e-8, 0.1), (5e-9, 0.1)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Fields of any width laid end to end, for bits32_at() and bits64_at() of the generated C."""
+"""Fields of any width laid end to end, for bits_at() and word_at() of the generated C."""
 
 from dataclasses import dataclass
 
@@ -12,9 +12,9 @@ ONE_LOAD_BITS = 25
 _BYTES_OF_UNPACKING = 64
 
 
-def definition(name: str, fields: Array, places: Array, total_bits: int, word_bits: int = 32) -> str:
+def definition(name: str, fields: Array, places: Array, total_bits: int) -> str:
     """A C array with each non-negative field at its place, lowest bit first."""
-    bits = np.zeros(total_bits + word_bits, dtype=bool)  # the last load may begin at the very end
+    bits = np.zeros(total_bits + 40, dtype=bool)  # the last load may begin at the very end
     for bit in range(int(fields.max()).bit_length()):
         bits[places[fields >> bit & 1 == 1] + bit] = True
     stream = np.packbits(bits, bitorder="little").tolist()

@@ -18,19 +18,13 @@ _BINADE_STARTS = np.arange(1, 255, dtype=np.int64) << 23
 
 
 @dataclass(frozen=True, eq=False)
-class DecimalCode:
+class Code:
     fives: int
     twos: int
-    """There are fives * 2^twos grid steps to a unit."""
+    """There are fives * 2^twos grid steps to a unit. With no fives there is no grid: the code is the key."""
     fine_bits: int
-    first: int
-    """Subtracted from every code."""
     cuts: Array
     """For each threshold, the last code that goes left."""
-
-    @property
-    def bits(self) -> int:
-        return int(self.cuts[-1] + 1).bit_length()
 
 
 def encode(keys: Array, fives: int, twos: int, fine_bits: int) -> Array:
@@ -43,7 +37,7 @@ def encode(keys: Array, fives: int, twos: int, fine_bits: int) -> Array:
     return np.where(keys < 0, -1, 1) * np.where(shift < 8, _SATURATED, (steps << fine_bits) + fine)
 
 
-def find_code(cuts: Array, fine_bits: int) -> DecimalCode | None:
+def find_code(cuts: Array, fine_bits: int) -> Code | None:
     """The coarsest grid whose code separates the two sides of every cut, for every float."""
     if np.abs(cuts).max() >= LARGEST_KEY:
         return None
@@ -56,6 +50,5 @@ def find_code(cuts: Array, fine_bits: int) -> DecimalCode | None:
         codes = encode(keys, fives, twos, fine_bits)
         last_left, first_right = np.maximum.accumulate(codes), np.minimum.accumulate(codes[::-1])[::-1]
         if (last_left[at] < first_right[at + 1]).all():
-            first = int(last_left[at[0]])
-            return DecimalCode(fives, twos, fine_bits, first, last_left[at] - first)
+            return Code(fives, twos, fine_bits, last_left[at])
     return None
