@@ -180,7 +180,7 @@ def chart(comparisons, path):
         axes.minorticks_off()
         axes.grid(axis="x", color="0.9")
     axes.invert_yaxis()
-    axes.legend(axes.lines[:2], ["a model", "goal"], loc="lower right")
+    figure.axes[0].legend(axes.lines[:2], ["a model", "goal"], loc="upper left")
     figure.supxlabel("Against the best float peer, on an emulated Cortex-M3; synthetic tables", fontsize=10)
     figure.savefig(path, metadata={"Date": None} if path.endswith(".svg") else None)
 

@@ -97,6 +97,7 @@ class Packed:
             inputs=input_names,
             tables=[stream, *self._tables()],
             row_type=literals.narrowest(counts)[0],
+            first_type=literals.narrowest(np.array([0, *(page.first for page in self.layout.coded)]))[0],
             one_load_bits=bitstream.ONE_LOAD_BITS,
             width_bits=_WIDTH_BITS,
             total_bits=total_bits,
