@@ -174,10 +174,12 @@ def _as_read(signals: Signals, types: list[str], model: dict[str, Any], missing:
 
 def _labels(stored: dict[str, Any], source: Source) -> list[Any] | None:
     """The categories of the training DataFrame, which XGBoost has stored since 3.1."""
-    if not stored.get("values"):
-        return source.dtype_labels
     if "offsets" not in stored:
-        return list(stored["values"])
+        return stored.get("values") or source.dtype_labels
+    if not stored["offsets"]:
+        return source.dtype_labels
+    if "utf8_bytes" in stored:
+        return _cut(bytes(stored["utf8_bytes"]), stored["offsets"])
     text = bytes(value % 256 for value in stored["values"])
     # XGBoost 3.2 counts characters where it means bytes, which garbles labels that are not ASCII.
     offered = [str(label) for label in source.dtype_labels or ()]
@@ -190,7 +192,11 @@ def _labels(stored: dict[str, Any], source: Source) -> list[Any] | None:
             f"XGBoost {xgboost.__version__} garbles labels that are not ASCII, as in {source.name!r}. "
             "Call shearcast.convert with the DataFrame that the model was trained on."
         )
-    return [text[start:end].decode(errors="replace") for start, end in pairwise(stored["offsets"])]
+    return _cut(text, stored["offsets"])
+
+
+def _cut(text: bytes, offsets: list[int]) -> list[str]:
+    return [text[start:end].decode(errors="replace") for start, end in pairwise(offsets)]
 
 
 def _leaf_values(tree: dict[str, Any]) -> Array:
