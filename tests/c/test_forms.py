@@ -75,7 +75,11 @@ def forty_trees():
     return samples.chain(samples.INPUTS, samples.random_forest(samples.INPUTS, trees=40, depth=5))
 
 
-def test_the_default_is_the_fastest_form_that_fits(forty_trees, tmp_path):
+@pytest.mark.parametrize("which", ["gcc", "zig"])
+def test_the_default_is_the_fastest_form_that_fits(forty_trees, which, tmp_path, monkeypatch):
+    using = need(which, "stm32f103c8")
+    monkeypatch.setattr(runner, "find_compiler", lambda _: using)
+
     def exported(**settings):
         verdict = shearcast.export(forty_trees, tmp_path, targets=["c"], **settings)
         assert (verdict.passed, verdict.fits) == (True, True)

@@ -48,3 +48,5 @@ class Artifact:
     """Whole sentences the user should read, such as a fall back to double precision."""
     estimated_flash: int | None = None
     """Given only if a smaller Options.flash would lead to a smaller form."""
+    held_back: bool = False
+    """Whether a larger Options.flash would lead to a faster form."""

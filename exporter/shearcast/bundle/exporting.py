@@ -25,7 +25,7 @@ from shearcast.progress import Progress, silent
 if TYPE_CHECKING:
     from shearcast.training.result import Training
 
-_FIRST_OFFER = 1.8
+_OFFER_GROWTH = 1.8
 # As a file's name these would hide a standard header or module, or are devices on Windows.
 _TAKEN_NAMES = sys.stdlib_module_names | {
     *("assert", "complex", "ctype", "features", "float", "inttypes", "limits", "stdbool", "stddef", "stdint"),
@@ -104,9 +104,10 @@ def plan(folder: Path, targets: Sequence[str], **settings: Any) -> list[Format]:
 def _make(
     format_: Format, model: Model, options: Options, harness: Harness | None
 ) -> tuple[Check, dict[str, bytes]]:
-    """A back end can only estimate flash. So it is first offered too much, then less until the link fits."""
+    """A back end can only estimate flash. So it is offered more until too much, then less until it fits."""
     main_file = format_.main_file(options)
-    offered = round(options.flash_budget * _FIRST_OFFER) if harness else options.flash_budget
+    offered = round(options.flash_budget * _OFFER_GROWTH) if harness else options.flash_budget
+    overshot = False
     while True:
         try:
             artifact = format_.generate(model, replace(options, flash=offered))
@@ -115,7 +116,10 @@ def _make(
         files = {f"{format_.name}/{path}": content for path, content in artifact.files.items()}
         check = _check(format_, files, options, harness)
         estimate = artifact.estimated_flash
-        if estimate and not check.fits:
+        overshot |= not check.fits
+        if artifact.held_back and not overshot and check.outcome is Outcome.PASSED:
+            offered = round(offered * _OFFER_GROWTH)
+        elif estimate and not check.fits:
             offered = max(1, int(0.98 * estimate * options.flash_budget / check.figures["flash_bytes"]))
         elif estimate and estimate > options.flash_budget and check.outcome is Outcome.NOT_CHECKED:
             offered = options.flash_budget

@@ -81,9 +81,10 @@ def generate(model: Model, options: Options) -> Artifact:
         for path, template in templates.items()
     }
     notes = tuple(filter(None, [form.arithmetic.note, *map(_mixed_note, form.forests)]))
-    return Artifact(
-        files, notes, round(form.estimated_bytes(len(limits))) if body.fast and not options.optimize else None
-    )
+    if options.optimize:
+        return Artifact(files, notes)
+    estimate = round(form.estimated_bytes(len(limits))) if body.fast else None
+    return Artifact(files, notes, estimate, not body.fast or any(forest.packed for forest in form.forests))
 
 
 def _choose_form(model: Model, options: Options, trials: Trials, limits: list[Limits]) -> _Form:
