@@ -2,15 +2,23 @@
 
 import math
 import string
+from typing import NamedTuple
 
 import numpy as np
 
-from shearcast.backends.python.source import bracketed, function
+from shearcast.backends.python.source import INDENT, WIDTH, bracketed, fill, function
 from shearcast.model import Array, Forest
 
 _DEEPEST = 40  # Python's parser stops at about 90 nested brackets; a deeper branch gets its own statement
 _QUICK_CONSTANTS = 256  # a function loads this many with one instruction, and any others with two
 _TREES_WORTH_A_CALL = 6
+_TREES_PER_STATEMENT = 20  # one long sum is quicker than many short ones, but the compiler recurses on it
+
+
+class _Tree(NamedTuple):
+    branches: list[str]
+    """Statements for the parts that lie too deep."""
+    expression: str
 
 
 def write_forest(forest: Forest, number: int, may_be_nan: list[bool], slack: float) -> tuple[list[str], bool]:
@@ -30,11 +38,11 @@ def write_forest(forest: Forest, number: int, may_be_nan: list[bool], slack: flo
     if _TREES_WORTH_A_CALL <= per_function < len(trees):
         for start in range(0, len(trees), per_function):
             name = f"_trees_{number}_from_{start + 1}"
-            lines = [line for tree in trees[start : start + per_function] for line in tree]
+            lines = _additions(trees[start : start + per_function])
             others.append(function(name, listed, ["total = 0.0", *lines, "return total"]))
             body += bracketed(f"total += {name}(", listed, depth=1)
     else:
-        body += [line for tree in trees for line in tree]
+        body += _additions(trees)
     return [function(f"_trees_{number}", listed, [*body, "return total"]), *others], casts
 
 
@@ -80,12 +88,12 @@ def _trees(
     below: str,
     may_be_nan: list[bool],
     texts: list[str],
-) -> list[list[str]]:
-    """Each tree's lines, built upwards from `texts`, the leaves. A NUL marks where a line may break."""
+) -> list[_Tree]:
+    """Built upwards from `texts`, the leaves. A NUL marks where a line may break."""
     feature, left, right = forest.feature.tolist(), forest.left.tolist(), forest.right.tolist()
     missing_left = forest.missing_left.tolist()
     depth = [0] * len(texts)
-    trees: list[list[str]] = [[] for _ in forest.roots]
+    branches: list[list[str]] = [[] for _ in forest.roots]
     for node in forest.splits[::-1].tolist():
         letter, low, high = letters[feature[node]], left[node], right[node]
         # NaN fails every test, so its side comes after the `else`. Otherwise the shallower side comes
@@ -103,13 +111,20 @@ def _trees(
         texts[low] = texts[high] = ""
         depth[node] = 1 + max(depth[low], depth[high])
         if depth[node] == _DEEPEST:
-            trees[forest.tree_of[node]] += _statement(f"branch_{node} =", texts[node])
+            branches[forest.tree_of[node]] += bracketed(
+                f"branch_{node} = (", texts[node].split("\0"), depth=1
+            )
             texts[node], depth[node] = f"branch_{node}", 0
-    return [
-        lines + _statement("total +=", texts[root]) for lines, root in zip(trees, forest.roots, strict=True)
-    ]
+    return [_Tree(lines, texts[root]) for lines, root in zip(branches, forest.roots, strict=True)]
 
 
-def _statement(start: str, expression: str) -> list[str]:
-    lines = bracketed(f"{start} (", expression.split("\0"), depth=1)
-    return [f"{start} {lines[0][len(start) + 2 : -1]}"] if len(lines) == 1 else lines
+def _additions(trees: list[_Tree]) -> list[str]:
+    """Statements that add the trees to `total`. Each tree starts a line."""
+    lines = [line for tree in trees for line in tree.branches]
+    for start in range(0, len(trees), _TREES_PER_STATEMENT):
+        lines.append("total += (")
+        for number, tree in enumerate(trees[start : start + _TREES_PER_STATEMENT]):
+            parts = f"{'+ ' if number else ''}({tree.expression})".split("\0")
+            lines += [INDENT + line for line in fill(parts, WIDTH - 2 * len(INDENT))]
+        lines.append(")")
+    return lines
