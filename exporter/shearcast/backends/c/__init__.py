@@ -13,7 +13,7 @@ from shearcast.backends.c.arithmetic import Arithmetic, Trials
 from shearcast.backends.c.forests import ForestCode, forest_code
 from shearcast.backends.c.helpers import used_helpers
 from shearcast.backends.c.layers import regroup
-from shearcast.backends.c.limits import Limits, as_floats, input_limits
+from shearcast.backends.c.limits import Limits, input_limits, span
 from shearcast.backends.c.names import Names, comment
 from shearcast.boards import board
 from shearcast.model import Model
@@ -62,7 +62,8 @@ def generate(model: Model, options: Options) -> Artifact:
         "comment": comment,
         "describe": text.describe_input,
         "real": literals.real,
-        "as_floats": as_floats,
+        "hexadecimal": literals.hexadecimal,
+        "span": span,
     }
     code = text.render("c/predict.c.j2", forests=[forest.source(names) for forest in form.forests], **context)
     any_exponent = bool(context["intervals"]) or any(outcome.exp for outcome in program.outcomes)

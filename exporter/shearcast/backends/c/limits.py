@@ -27,6 +27,10 @@ class Limits:
     """Moving an accepted value into this changes no result: it lies beyond every threshold."""
 
     @property
+    def trained(self) -> tuple[int, int]:
+        return int(key_of(self.column.low)), int(key_of(self.column.high))
+
+    @property
     def is_open(self) -> bool:
         return self.accepted == _ANY_NUMBER
 
@@ -43,8 +47,10 @@ class Limits:
         return band is not None and band[0] <= self.column.high and band[1] >= self.column.low
 
 
-def as_floats(keys: tuple[int, int]) -> str:
-    return ", ".join(literals.real(value) for value in floatbits.value_of(keys))
+def span(keys: tuple[int, int]) -> str:
+    """A pair of keys in words."""
+    low, high = (literals.real(value).removesuffix("f") for value in floatbits.value_of(keys))
+    return f"{low} to {high}" if keys[0] <= keys[1] else "none"
 
 
 def input_limits(model: Model, program: Program) -> list[Limits]:
