@@ -88,3 +88,10 @@ def test_help_loads_no_heavy_library():
     )
     shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert all(f"  {command} " in shown for command in COMMANDS)
+
+
+def test_greek_headings_print_where_the_code_page_has_none(tmp_path):
+    (tmp_path / "lab.csv").write_text("w [%],φ [°]\n31,24.5\n42,21\n", "utf-8")
+    result = CliRunner(charset="cp1252").invoke(main, ["table", str(tmp_path / "lab.csv")])
+    assert result.exit_code == 0, result.exception
+    assert "\\u03c6 [°]" in result.stdout

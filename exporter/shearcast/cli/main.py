@@ -1,5 +1,7 @@
 """The `shearcast` command."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -24,6 +26,9 @@ class Commands(click.Group):
         return getattr(import_module(f"shearcast.cli.{cmd_name}"), cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # Redirected on Windows, it has the local code page, which may lack a heading's Greek.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except ShearcastError as error:
