@@ -277,8 +277,8 @@ def accuracy(arguments: argparse.Namespace) -> None:
     from shearcast.training.splits import fold_rows
 
     rivals = (RandomForestRegressor(random_state=0), XGBRegressor(n_jobs=1))
-    print("| Table | Target | Seed | auto R² | Forest R² | XGBoost R² | Coverage | Skill | Winner | CPU s |")
-    print("|---|---|--:|--:|--:|--:|--:|---|---|--:|")
+    print("| Table | Target | Seed | auto R² | Forest R² | XGBoost R² | Coverage | Below |", end=" ")
+    print("Skill | Winner | CPU s |\n|---|---|--:|--:|--:|--:|--:|--:|---|---|--:|")
     for name, targets in REAL_TABLES.items():
         frame = pd.read_csv(arguments.folder / f"{name}.csv")
         if "project" not in frame:  # one concrete mix is tested at several ages
@@ -286,7 +286,7 @@ def accuracy(arguments: argparse.Namespace) -> None:
         dataset = Dataset.from_frame(frame, targets, group="project")
         for seed in range(arguments.seeds):
             seconds, training = timed(partial(train, dataset, Settings(seed=seed)))
-            for column, output in zip(training.model.outputs, training.outputs, strict=True):
+            for index, output in enumerate(training.outputs):
                 X, y, folds = (
                     dataset.inputs,
                     dataset.targets[output.heading].to_numpy(),
@@ -297,7 +297,10 @@ def accuracy(arguments: argparse.Namespace) -> None:
                     *(r2(y, cross_val_predict(r, X, y, cv=folds)) for r in rivals),
                 ]
                 cells = [name, output.heading, seed, *(f"{score:.3f}" for score in scores)]
-                cells += [f"{output.coverage:.0%}", "yes" if column.accuracy.has_skill else "no"]
+                quarters = np.array_split(np.argsort(training.held_out[:, index]), 4)
+                below = [np.mean(y[rows] < training.lower[rows, index]) for rows in quarters[::3]]
+                cells += [f"{output.coverage:.0%}", " / ".join(f"{share:.0%}" for share in below)]
+                cells += ["yes" if training.model.outputs[index].accuracy.has_skill else "no"]
                 cells += [f"`{output.recipe}`, {output.form}", f"{seconds / len(targets):.0f}"]
                 print("|", " | ".join(map(str, cells)), "|", flush=True)
 

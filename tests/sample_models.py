@@ -150,6 +150,12 @@ def _imputed():
 BUILDERS = {
     "linear": lambda: chain(INPUTS, dense(3, 1, bias=30.0)),
     "tanh": lambda: network("tanh", intervals=[Interval(0.9, 1, -12.5, 1, 15.0)]),
+    "crosses_zero": lambda: chain(
+        INPUTS,
+        STANDARDISE,
+        dense(3, 2, 1, 10.0, 0.0),
+        intervals=[Interval(0.9, 0.25, 0, 1.9, 2.0), Interval(0.9, 0, 0, 1, 4.0)],
+    ),
     "logistic": lambda: network("logistic"),
     "cubic": lambda: network("power", 3),
     "deep_relu": lambda: chain(

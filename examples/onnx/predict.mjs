@@ -43,7 +43,8 @@ outputs.forEach(({ name, unit, interval }, index) => {
   const value = predictions[index];
   console.log(`${name} = ${value.toFixed(2)} ${unit}`);
   if (interval) {
-    const bound = (end) => (value * interval[`${end}_gain`] + interval[`${end}_offset`]).toFixed(2);
-    console.log(`  ${Math.round(100 * interval.level)} % interval: ${bound("lower")} to ${bound("upper")}`);
+    const lower = Math.min(value, value * interval.lower_gain + interval.lower_offset);
+    const upper = Math.max(value, value * interval.upper_gain + interval.upper_offset);
+    console.log(`  ${Math.round(100 * interval.level)} % interval: ${lower.toFixed(2)} to ${upper.toFixed(2)}`);
   }
 });

@@ -35,7 +35,6 @@ for caution in cautions:
 for column, value in zip(outputs, predictions, strict=True):
     print(f"{column['name']} = {value:.2f} {column['unit']}")
     if interval := column["interval"]:
-        lower, upper = (
-            value * interval[f"{end}_gain"] + interval[f"{end}_offset"] for end in ("lower", "upper")
-        )
+        lower = min(value, value * interval["lower_gain"] + interval["lower_offset"])
+        upper = max(value, value * interval["upper_gain"] + interval["upper_offset"])
         print(f"  {100 * interval['level']:.0f} % interval: {lower:.2f} to {upper:.2f}")

@@ -15,7 +15,8 @@ from shearcast.model import Dense, Input, Kernel, Map
 # Each is in Excel 2007, LibreOffice and Google Sheets.
 SHARED_FUNCTIONS = {
     *("ABS", "AND", "COUNT", "COUNTBLANK", "COUNTIF", "EXACT", "EXP", "FREQUENCY", "IF", "IFERROR", "INDEX"),
-    *("ISNUMBER", "LN", "MATCH", "MAX", "MID", "NA", "OR", "SUM", "SUMIFS", "SUMPRODUCT", "TANH", "VLOOKUP"),
+    *("ISNUMBER", "LN", "MATCH", "MAX", "MID", "MIN", "NA", "OR", "SUM", "SUMIFS", "SUMPRODUCT", "TANH"),
+    "VLOOKUP",
 }
 
 

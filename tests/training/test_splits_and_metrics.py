@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_score
 
+from shearcast.model import Interval
 from shearcast.training import KennardStone
 from shearcast.training.evidence import accuracy, conformal_interval, held_out_bounds
 from shearcast.training.metrics import METRICS, all_metrics
@@ -72,6 +73,29 @@ def test_the_interval_leaves_a_twentieth_of_the_residuals_on_each_side():
     assert (interval.lower_offset, interval.upper_offset) == (-25, 65)
     interval = conformal_interval(100 + residuals, np.full(99, 100.0), np.arange(99), by_ratio=True)
     assert (interval.lower_gain, interval.upper_gain, interval.lower_offset) == (0.75, 1.65, 0)
+
+
+@pytest.mark.parametrize("scatter", ["grows with strength", "constant"])
+def test_the_bounds_are_as_safe_for_weak_soil_as_for_strong(scatter):
+    rng = np.random.default_rng(0)
+    predicted, noise = np.linspace(30, 300, 8000), rng.normal(size=8000)
+    measured = predicted + 6 * noise if scatter == "constant" else predicted * np.exp(0.5 * noise)
+    lower, upper = conformal_interval(measured, predicted, np.arange(8000), by_ratio=False).bounds(predicted)
+    assert (measured < lower).reshape(4, -1).mean(axis=1) == pytest.approx([0.05] * 4, abs=0.015)
+    assert (measured > upper).reshape(4, -1).mean(axis=1) == pytest.approx([0.05] * 4, abs=0.045)
+    assert lower.min() > 0
+
+
+def test_a_cohesion_that_is_often_zero_gets_a_lower_bound_of_zero():
+    predicted = np.linspace(1, 20, 200)
+    measured = predicted * np.tile([0, 0.8, 1.2, 2.0], 50)
+    interval = conformal_interval(measured, predicted, np.arange(200), by_ratio=False)
+    assert (interval.lower_gain, interval.lower_offset) == (0, 0)
+
+
+def test_an_interval_holds_even_a_negative_prediction():
+    lower, upper = Interval(0.9, 0.25, 0, 2, 10).bounds(np.array([-20.0, -4.0, 40.0]))
+    assert (lower.tolist(), upper.tolist()) == ([-20, -4, 10], [-20, 2, 90])
 
 
 def test_the_interval_is_wider_when_a_sites_rows_share_their_error():

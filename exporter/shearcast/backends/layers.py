@@ -9,7 +9,7 @@ from string import ascii_uppercase
 from shearcast.backends.text import identifiers
 from shearcast.model import Dense, Kernel, Map, Model, Scale, Stage
 
-FUNCTION_NAMES = ("tanh", "logistic", "relu", "exp", "ln", "signed_square", "ifmissing")
+FUNCTION_NAMES = ("tanh", "logistic", "relu", "exp", "ln", "signed_square", "ifmissing", "min", "max")
 
 
 @dataclass(frozen=True, eq=False)

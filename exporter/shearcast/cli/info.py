@@ -41,9 +41,9 @@ def _interval(output: "Output") -> str:
     interval = output.interval
     if interval is None:
         return "none"
-    ends = [(interval.lower_gain, interval.lower_offset), (interval.upper_gain, interval.upper_offset)]
     lower, upper = (
-        (f"{g:.3g} x " if g != 1 else "") + "prediction" + (f" {o:+.3g}" if o else "") for g, o in ends
+        (f"{g:.3g} x " if g != 1 else "") + "prediction" + (f" {o:+.3g}" if o else "")
+        for _, g, o in interval.ends
     )
     return f"{interval.level:.0%}: {lower} to {upper}"
 

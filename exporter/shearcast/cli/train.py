@@ -211,9 +211,9 @@ def _accuracy_row(column: "Output", output: "OutputTraining") -> list[str]:
     accuracy, interval = column.accuracy, column.interval
     assert accuracy
     assert interval
-    if interval.lower_offset or interval.upper_offset:
-        bounds = f"{interval.lower_offset:+.3g} to {interval.upper_offset:+.3g}"
-    else:
-        bounds = f"x{interval.lower_gain:.3g} to x{interval.upper_gain:.3g}"
+    bounds = " to ".join(
+        f"{offset:+.3g}" if gain == 1 else f"x{gain:.3g}" + (f" {offset:+.3g}" if offset else "")
+        for _, gain, offset in interval.ends
+    )
     errors = [f"{error:.4g}" for error in (accuracy.rmse, accuracy.baseline_rmse, accuracy.mae)]
     return [output.heading, output.recipe, f"{accuracy.r2:.2f}", *errors, bounds, f"{output.coverage:.0%}"]

@@ -107,7 +107,7 @@ class Harness:
         return worst, ""
 
     def _bounds(self, bounds: tuple[Array, Array], answers: Array) -> list[tuple[str, Array, Array, Array]]:
-        """A bound is gain * prediction + offset: its tolerance is the prediction's, or its own if larger."""
+        """A bound's tolerance is the prediction's times its gain, or its own if that is larger."""
         expected = np.full((2, *answers.shape), np.nan)
         gains = np.ones((2, answers.shape[1]))
         for index, output in enumerate(self.model.outputs):

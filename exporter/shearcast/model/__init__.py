@@ -1,6 +1,6 @@
 """The one description of a fitted model that importers write and back ends read. Needs only numpy."""
 
-from shearcast.model.columns import Accuracy, Input, Interval, Output, Status, split_unit
+from shearcast.model.columns import Accuracy, Bound, Input, Interval, Output, Status, split_unit
 from shearcast.model.file import load
 from shearcast.model.forest import Forest
 from shearcast.model.model import TOLERANCE, Model, Prediction, Probes, Step
@@ -10,6 +10,7 @@ __all__ = [
     "TOLERANCE",
     "Accuracy",
     "Array",
+    "Bound",
     "Dense",
     "Forest",
     "Input",

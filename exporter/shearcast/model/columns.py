@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -90,9 +91,26 @@ class Input(Column):
         return np.maximum(refused * np.int8(Status.REFUSED), outside)
 
 
+class Bound(NamedTuple):
+    """gain * prediction + offset, but never on the wrong side of the prediction."""
+
+    side: str
+    gain: float
+    offset: float
+
+    @property
+    def limit(self) -> str | None:
+        """The function that keeps it on its side, where a gain could take it past a negative prediction."""
+        return None if self.gain == 1 else "min" if self.side == "lower" else "max"
+
+    def of(self, predictions: Array) -> Array:
+        keep = np.minimum if self.side == "lower" else np.maximum
+        return keep(predictions, predictions * self.gain + self.offset)
+
+
 @dataclass(frozen=True)
 class Interval:
-    """A prediction interval. Each bound is gain * prediction + offset, so a log target has only gains."""
+    """A prediction interval. A log target's has only gains."""
 
     level: float
     lower_gain: float = 1.0
@@ -102,14 +120,22 @@ class Interval:
 
     def __post_init__(self) -> None:
         require(0 < self.level < 1, "an interval's level must lie between 0 and 1")
-        require(self.lower_gain > 0 and self.upper_gain > 0, "an interval's gains must be positive")
         require(all(map(math.isfinite, vars(self).values())), "an interval holds NaN or infinity")
+        require(
+            0 <= self.lower_gain <= 1 <= self.upper_gain and self.lower_offset <= 0 <= self.upper_offset,
+            "an interval must hold its prediction",
+        )
+
+    @property
+    def ends(self) -> tuple[Bound, Bound]:
+        return (
+            Bound("lower", self.lower_gain, self.lower_offset),
+            Bound("upper", self.upper_gain, self.upper_offset),
+        )
 
     def bounds(self, predictions: Array) -> tuple[Array, Array]:
-        return (
-            predictions * self.lower_gain + self.lower_offset,
-            predictions * self.upper_gain + self.upper_offset,
-        )
+        lower, upper = self.ends
+        return lower.of(predictions), upper.of(predictions)
 
 
 @dataclass(frozen=True)

@@ -63,10 +63,7 @@ def describe_interval(output: Output) -> str:
             if offset
             else ""
         )
-        for gain, offset in [
-            (interval.lower_gain, interval.lower_offset),
-            (interval.upper_gain, interval.upper_offset),
-        ]
+        for _, gain, offset in interval.ends
     )
     return f"The {100 * interval.level:g} % interval of {output.name} runs from {lower} to {upper}."
 

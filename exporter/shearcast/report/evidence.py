@@ -71,8 +71,8 @@ def _fit(training: Training, index: int) -> Picture:
 
     def draw(figure: "Figure") -> None:
         left, right = figure.subplots(1, 2)
-        ends = np.array([min(measured.min(), predicted.min()), max(measured.max(), predicted.max())])
-        span = np.array([predicted.min(), predicted.max()])
+        ends = np.linspace(min(measured.min(), predicted.min()), max(measured.max(), predicted.max()))
+        span = np.linspace(predicted.min(), predicted.max())
         for axes, along, offset in [(left, ends, 0.0), (right, span, 1.0)]:
             if column.interval:
                 bounds = [bound - offset * along for bound in column.interval.bounds(along)]

@@ -51,7 +51,7 @@ def generate(model: Model, options: Options) -> Artifact:
         "about": _paragraphs(
             [*text.cautions(model), *text.summary(model), *filter(None, [form.arithmetic.note])]
         ),
-        "intervals": _intervals(model),
+        "intervals": {index: o.interval for index, o in enumerate(model.outputs) if o.interval},
         "clamped": {
             index
             for forest in form.forests
@@ -59,6 +59,7 @@ def generate(model: Model, options: Options) -> Artifact:
             for index in forest.branches.conditions.clamped_inputs
         },
         "test_rows": list(zip(rows, answers, model.allowed_error(answers), strict=True)),
+        "affine_arguments": floatbits.affine_arguments,
         "comment": comment,
         "describe": text.describe_input,
         "real": literals.real,
@@ -124,16 +125,3 @@ def _mixed_note(forest: ForestCode) -> str | None:
 
 def _paragraphs(lines: list[str]) -> list[str]:
     return [part for line in lines for part in textwrap.wrap(comment(line), 105)]
-
-
-def _intervals(model: Model) -> dict[int, list[tuple[float, float, str]]]:
-    """For each output with an interval, each bound's gain and offset, and those as the C's arguments."""
-    found = {}
-    for index, output in enumerate(model.outputs):
-        if interval := output.interval:
-            ends = [
-                (interval.lower_gain, interval.lower_offset),
-                (interval.upper_gain, interval.upper_offset),
-            ]
-            found[index] = [(*end, floatbits.affine_arguments(*end)) for end in ends]
-    return found

@@ -12,7 +12,7 @@ from shearcast.backends.excel.ledger import Column, Constants, Table, Working, s
 from shearcast.backends.excel.rules import Feature, Rules
 from shearcast.backends.layers import Layer, in_cell, layers, symbols, written
 from shearcast.backends.text import one_line
-from shearcast.model import Dense, Forest, Kernel, Map, Model, Scale
+from shearcast.model import Bound, Dense, Forest, Kernel, Map, Model, Scale
 
 _SQUARES_TO_NOTHING = 1e-150
 
@@ -47,16 +47,13 @@ def calculate(model: Model, book: Book, working: Working, constants: Constants) 
         if interval := output.interval:
             table = constants.table(
                 f"{interval.level * 100:g} % interval of {titles[index]}",
-                "bound = prediction × gain + offset",
+                "bound = prediction × gain + offset, but never past the prediction",
                 ["Bound", "Gain", "Offset"],
-                [
-                    ("lower", interval.lower_gain, interval.lower_offset),
-                    ("upper", interval.upper_gain, interval.upper_offset),
-                ],
+                list(interval.ends),
             )
             lower, upper = (
-                add(f"{titles[index]} {side}", _scaled(predictions[index], table, row))
-                for row, side in enumerate(["lower", "upper"])
+                add(f"{titles[index]} {bound.side}", _bound(bound, predictions[index], table, row))
+                for row, bound in enumerate(interval.ends)
             )
             table.show_sample([lower, upper])
             bounds[index] = lower, upper
@@ -70,6 +67,11 @@ def start_constants(model: Model, book: Book) -> Constants:
     labels = [text for column in model.inputs for text in (column.name, *column.categories)]
     columns = max([5, *(stage.width_in + 2 for stage in dense)])
     return Constants(book.add_sheet("Model"), width_for(labels, 30, 40), columns)
+
+
+def _bound(bound: Bound, prediction: Column, table: Table, row: int) -> str:
+    line = _scaled(prediction, table, row)
+    return f"{bound.limit.upper()}({prediction},{line})" if bound.limit else line
 
 
 def _scaled(value: object, table: Table, row: int) -> str:

@@ -49,7 +49,20 @@ class Nearness:
         return math.exp(-self.gamma * sum((known[name] - centre) ** 2 for name, centre in self.vector))
 
 
-Equations = dict[str, Sum | Nearness]
+@dataclass(frozen=True)
+class Limited:
+    """min or max of a symbol and a sum"""
+
+    function: str
+    symbol: str
+    other: Sum
+
+    def value(self, known: Mapping[str, float]) -> float:
+        return {"min": min, "max": max}[self.function](known[self.symbol], self.other.value(known))
+
+
+Right = Sum | Nearness | Limited
+Equations = dict[str, Right]
 
 
 @dataclass(frozen=True)
@@ -73,7 +86,7 @@ class Notation:
         return name
 
     def filled(self, name: str, fill: float) -> str:
-        return f"ifmissing({self.symbol(name)}, {self.number(fill)})"
+        return f"{self.operator('ifmissing')}({self.symbol(name)}, {self.number(fill)})"
 
     def call(self, function: Map | None, argument: str) -> str:
         return written(function, argument)
@@ -81,7 +94,13 @@ class Notation:
     def squared(self, argument: str) -> str:
         return f"({argument})^2"
 
-    def expression(self, right: Sum | Nearness) -> str:
+    def operator(self, name: str) -> str:
+        return name
+
+    def expression(self, right: Right) -> str:
+        if isinstance(right, Limited):
+            arguments = f"{self.symbol(right.symbol)}, {self.expression(right.other)}"
+            return f"{self.operator(right.function)}({arguments})"
         if isinstance(right, Sum):
             return self.call(right.function, self._sum(right.terms, right.constant))
         gaps = (
@@ -149,14 +168,10 @@ def interval_sections(model: Model) -> list[Section]:
     names, found = symbols(model), []
     for output, value in zip(model.outputs, model.results, strict=True):
         if interval := output.interval:
-            ends = {
-                "lower": (interval.lower_gain, interval.lower_offset),
-                "upper": (interval.upper_gain, interval.upper_offset),
-            }
-            bounds: Equations = {
-                f"{names[value]}.{side}": Sum([Term(_short(gain), names[value])], _short(offset))
-                for side, (gain, offset) in ends.items()
-            }
+            name, bounds = names[value], Equations()
+            for bound in interval.ends:
+                line = Sum([Term(_short(bound.gain), name)], _short(bound.offset))
+                bounds[f"{name}.{bound.side}"] = Limited(bound.limit, name, line) if bound.limit else line
             found.append(Section(f"Prediction interval, {interval.level * 100:g} %", bounds))
     return found
 

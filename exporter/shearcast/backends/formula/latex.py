@@ -46,15 +46,15 @@ class Latex(Notation):
         stem = name.rstrip("'")
         return r"\mathrm{" + stem.replace("_", r"\_") + "}" + name[len(stem) :]
 
-    def filled(self, name: str, fill: float) -> str:
-        return rf"\operatorname{{ifmissing}}({self.symbol(name)}, {self.number(fill)})"
+    def operator(self, name: str) -> str:
+        return r"\operatorname{" + name.replace("_", r"\_") + "}"
 
     def call(self, function: Map | None, argument: str, brackets: tuple[str, str] = ("(", ")")) -> str:
         if function is None:
             return argument
         if function.function == "power":
             return f"{argument.join(brackets)}^{{{function.degree}}}"
-        return r"\operatorname{" + function_name(function).replace("_", r"\_") + "}" + argument.join(brackets)
+        return self.operator(function_name(function)) + argument.join(brackets)
 
     def squared(self, argument: str) -> str:
         return f"({argument})^{{2}}"

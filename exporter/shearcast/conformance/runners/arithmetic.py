@@ -16,6 +16,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "exp": np.exp,
     "ln": np.log,
     "logistic": lambda x: 1 / (1 + np.exp(-x)),
+    "min": np.minimum,
+    "max": np.maximum,
     "relu": lambda x: np.maximum(x, 0),
     "signed_square": lambda x: x * np.abs(x),
     "ifmissing": lambda x, value: np.where(np.isnan(x), value, x),
