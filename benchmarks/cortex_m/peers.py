@@ -3,10 +3,12 @@
 No peer exports a scaler or a log target, so those are added in float, as a user would write them.
 """
 
+import io
 import json
 import sys
 import tempfile
 import warnings
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -74,7 +76,8 @@ def with_tl2cgen(case, quantize):
         else treelite.sklearn.import_model(case.core)
     )
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        tl2cgen.generate_c_code(model, folder, params={"quantize": quantize})
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            tl2cgen.generate_c_code(model, folder, params={"quantize": quantize})
         code = "\n".join(path.read_text() for path in sorted(Path(folder).glob("*.c"))).replace(
             '#include "header.h"', ""
         )

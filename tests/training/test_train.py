@@ -257,6 +257,15 @@ def test_auto_beats_the_default_learners_on_real_clay(real_data):
     assert 0.85 <= training.outputs[0].coverage <= 0.95
 
 
+def test_the_lower_bound_holds_for_the_strongest_real_clay(real_data):
+    data = read_dataset(real_data / "bgs_uk_su_709.csv", ["su_kPa"], group="project")
+    training = train(data, Settings(recipe="ssa-xgboost"))
+    below = data.targets["su_kPa"].to_numpy() < training.lower[:, 0]
+    strongest = training.held_out[:, 0] > np.quantile(training.held_out, 0.75)
+    assert below[strongest].mean() < 0.1  # a fixed offset leaves over 0.2
+    assert training.lower.min() > 0
+
+
 def test_the_real_shear_box_table_has_no_skill(real_data):
     data = read_dataset(real_data / "bgs_uk_shearbox_200.csv", ["cohesion_kPa", "friction_angle_deg"])
     assert len(cautions(train(data, Settings(recipe="elm")).model)) == 2
