@@ -8,7 +8,7 @@ import json
 import sys
 import tempfile
 import warnings
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -76,7 +76,7 @@ def with_tl2cgen(case, quantize):
         else treelite.sklearn.import_model(case.core)
     )
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        with redirect_stdout(io.StringIO()):
             tl2cgen.generate_c_code(model, folder, params={"quantize": quantize})
         code = "\n".join(path.read_text() for path in sorted(Path(folder).glob("*.c"))).replace(
             '#include "header.h"', ""
